@@ -1,0 +1,42 @@
+"""What a forecaster sees: episodes of machines and their spins."""
+
+from typing import NamedTuple
+
+PAYOUTS = (0, 1, 2, 5, 20)
+LOSS = 0  # an outcome is an index into PAYOUTS
+UNSEEN = len(PAYOUTS)  # stands in `Machine.spins` for a tick that is not in the log
+MAX_LAG = 8  # the contest promises that no effect reaches further back
+
+Forecast = tuple[float, ...]  # the probability of each of PAYOUTS
+
+
+class Machine(NamedTuple):
+    """One machine of an episode. The IDs are for output only."""
+
+    query_id: str
+    machine_id: str
+    kind: str  # the machine's type, in lower case
+    signal: int
+    spins: bytes  # the outcome, or UNSEEN, at each tick below the cutoff
+    label: int | None = None  # the outcome at the cutoff; only ever set on a split to fit on
+
+
+class Episode(NamedTuple):
+    """Machines that ran side by side, each to be forecast at tick `cutoff`."""
+
+    episode_id: str
+    cutoff: int
+    machines: tuple[Machine, ...]
+
+    def before(self, tick: int) -> "Episode":
+        """The episode as it looked when `tick` was the next spin."""
+        machines = (m._replace(spins=m.spins[:tick], label=None) for m in self.machines)
+        return Episode(self.episode_id, tick, tuple(machines))
+
+    def seen_spins(self) -> int:
+        """How many spins are in the log."""
+        return sum(self.cutoff - machine.spins.count(UNSEEN) for machine in self.machines)
+
+    def is_short(self) -> bool:
+        """Whether most of the history is missing."""
+        return 2 * self.seen_spins() < self.cutoff * len(self.machines)

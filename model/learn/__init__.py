@@ -1,0 +1,1 @@
+"""Learning from spins: rule discovery, hard EM and choosing among fits."""

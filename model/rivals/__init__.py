@@ -1,0 +1,1 @@
+"""Other forecasters: yardsticks, and fallbacks for worlds outside the joint model."""

@@ -1,0 +1,42 @@
+"""A machine's hidden rule: a truth table over its own earlier wins."""
+
+from typing import Annotated, NamedTuple
+
+from .episode import MAX_LAG
+from .schema import Range
+
+Lag = Annotated[int, Range(1, MAX_LAG)]
+MAX_RULE_LAGS = 3
+
+
+class Rule(NamedTuple):
+    """X(t) as a function of the wins at `lags`, and the lag that sets the size regime Z(t).
+
+    Character number `cell` of `table` is the sign of X, where bit k of `cell` is set if the spin
+    at `lags[k]` won. So "both won or both lost" is "+--+". No lags and the table "0" mean X = 0.
+    """
+
+    lags: tuple[Lag, ...] = ()
+    table: str = "0"
+    size_lag: Lag | None = None
+
+    def value(self, cell: int) -> int:
+        """X for one pattern of earlier wins."""
+        return "-0+".index(self.table[cell]) - 1
+
+    def check(self) -> None:
+        if len(self.lags) > MAX_RULE_LAGS or list(self.lags) != sorted(set(self.lags)):
+            raise ValueError(f"expected at most {MAX_RULE_LAGS} different lags in rising order")
+        signs, cells = ("+-" if self.lags else "0"), 1 << len(self.lags)
+        if len(self.table) != cells or self.table.strip(signs):
+            raise ValueError(f"expected a table of {cells} of the characters {signs!r}")
+
+
+def parity(*lags: int, size_lag: int | None = None) -> Rule:
+    """The rule X = +1 where an even number of the lags won. For a pair, that is XNOR.
+
+    >>> parity(1, 3).table
+    '+--+'
+    """
+    table = "".join("+-"[cell.bit_count() % 2] for cell in range(1 << len(lags)))
+    return Rule(lags, table, size_lag)
