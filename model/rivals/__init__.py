@@ -1,1 +1,1 @@
-"""Other forecasters: yardsticks, and fallbacks for worlds outside the joint model."""
+"""The other methods: yardsticks for the joint model, and fallbacks for worlds that it misses."""

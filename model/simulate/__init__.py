@@ -1,0 +1,1 @@
+"""From a world to episodes with known answers, and to whole kits."""

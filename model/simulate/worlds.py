@@ -1,0 +1,186 @@
+"""The named worlds, and world files that vary them."""
+
+import re
+from itertools import combinations
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from ..episode import MAX_LAG
+from ..errors import HouseEdgeError
+from ..mechanism import Changes, Mechanism, RuleShare
+from ..rule import Rule, parity
+from ..schema import Range, from_data, parse_json, to_data
+
+EpisodeCount = Annotated[int, Range(0, 100_000)]
+Cutoff = Annotated[int, Range(1, 100_000)]
+
+LEGAL_NAME = re.compile(r"[a-z0-9][a-z0-9_.:-]{0,63}")
+EVEN_CHANGES = Changes(1 / 3, 1 / 3, 1 / 3)
+NO_CHANGES = Changes(1.0, 0.0, 0.0)
+
+
+class EpisodeCounts(NamedTuple):
+    """How many episodes each split has. A split with none is left out of the kit."""
+
+    train: EpisodeCount = 96
+    validation: EpisodeCount = 96
+    test: EpisodeCount = 192
+
+
+class World(NamedTuple):
+    """A mechanism, and the shape of the kits made from it."""
+
+    description: str
+    mechanism: Mechanism
+    machines: Annotated[int, Range(1, 64)] = 8
+    cutoffs: tuple[Cutoff, Cutoff] = (192, 256)  # the lowest and the highest
+    episodes: EpisodeCounts = EpisodeCounts()
+    round: str = "main"
+    max_points: Annotated[int, Range(1, 1000)] = 60
+
+    def check(self) -> None:
+        if self.cutoffs[0] > self.cutoffs[1]:
+            raise ValueError("expected cutoffs to rise")
+        for name in (self.round, *self.mechanism.payout_weights):
+            if not LEGAL_NAME.fullmatch(name):
+                raise ValueError(f"found the name {name!r}, expected {LEGAL_NAME.pattern}")
+        # The mechanism doubles as the true constants, so its priors must be the ones played.
+        if len(set(self.mechanism.changes)) > 1 or self.mechanism.short_changes != NO_CHANGES:
+            raise ValueError("changes and short_changes are fixed: each condition gets a quarter")
+
+
+def _equally(*rules: Rule) -> tuple[RuleShare, ...]:
+    return tuple(RuleShare(rule, 1 / len(rules)) for rule in rules)
+
+
+def _parities(*lag_sets: tuple[int, ...]) -> tuple[RuleShare, ...]:
+    """Parity rules whose size regime follows their first lag, as in the contest."""
+    return _equally(*(parity(*lags, size_lag=lags[0]) for lags in lag_sets))
+
+
+def _tables(table: str, *lag_sets: tuple[int, ...]) -> tuple[RuleShare, ...]:
+    return _equally(*(Rule(lags, table, lags[0]) for lags in lag_sets))
+
+
+MAIN_PAIRS = ((1, 3), (2, 5), (4, 7))
+MAIN = World(
+    "The contest's main round: lag pairs (1,3), (2,5) and (4,7)",
+    Mechanism(
+        payout_weights={
+            "balanced": (0.65, 0.12, 0.16, 0.06, 0.01),
+            "jackpot": (0.88, 0.025, 0.035, 0.045, 0.015),
+            "steady": (0.35, 0.40, 0.20, 0.049, 0.001),
+        },
+        rules=_parities(*MAIN_PAIRS),
+        strength=2.4,
+        size_tilt=0.65,
+        signal_effect=0.35,
+        hot_effect=0.35,
+        switch_rate=0.02,
+        peer_effect=0.6,
+        peer_lag=3,
+        offset_spread=0.2,
+        ramp=16,
+        flip_range=(0.58, 0.78),
+        changes=EVEN_CHANGES,
+        short_changes=NO_CHANGES,
+    ),
+)
+NO_RULE: dict[str, Any] = {"rules": _equally(Rule()), "strength": 0.0, "size_tilt": 0.0}
+
+
+def _vary(description: str, **constants: Any) -> World:
+    return World(description, MAIN.mechanism._replace(**constants))
+
+
+WORLDS = {
+    "main": MAIN,
+    "adaptation": _vary(
+        "The contest's second round: lag pairs (1,4), (2,6) and (3,8)",
+        rules=_parities((1, 4), (2, 6), (3, 8)),
+    )._replace(round="adaptation", max_points=20),
+    "one-moved": _vary(
+        "One pair of the three has moved, from (4,7) to (3,8)",
+        rules=_parities((1, 3), (2, 5), (3, 8)),
+    ),
+    "patternless": _vary("No rule and no size regime", **NO_RULE),
+    "wander": _vary(
+        "No rule, hot state or peers; each machine's win rate wanders",
+        **NO_RULE,
+        hot_effect=0.0,
+        peer_effect=0.0,
+        offset_spread=1.0,
+        offset_memory=60.0,
+    ),
+    "streaks": _vary("Rules of one lag: 1, 2 or 5", rules=_parities((1,), (2,), (5,))),
+    "triples": _vary(
+        "Parities of three spins: (1,2,4), (2,5,7) and (3,6,8)",
+        rules=_parities((1, 2, 4), (2, 5, 7), (3, 6, 8)),
+    ),
+    "and": _vary("X is +1 only if both spins of the pair won", rules=_tables("---+", *MAIN_PAIRS)),
+    "majority": _vary(
+        "X is +1 if most of three spins won: (1,3,5) or (2,4,7)",
+        rules=_tables("---+-+++", (1, 3, 5), (2, 4, 7)),
+    ),
+    "one-rule": _vary("Every machine has the pair (2,7)", rules=_parities((2, 7))),
+    "all-pairs": _vary(
+        "Each machine draws its own pair from all 28",
+        rules=_parities(*combinations(range(1, MAX_LAG + 1), 2)),
+    ),
+    "size-lag": _vary(
+        "The size regime follows lag 6, whatever the pair",
+        rules=_equally(*(parity(*pair, size_lag=6) for pair in MAIN_PAIRS)),
+    ),
+    "no-size": _vary(
+        "No size regime", rules=_equally(*(parity(*pair) for pair in MAIN_PAIRS)), size_tilt=0.0
+    ),
+    "strong-peers": _vary("Peers act strongly, at lag 6", peer_effect=2.5, peer_lag=6),
+    "negative-peers": _vary("Peers' wins bring losses, at lag 1", peer_effect=-1.5, peer_lag=1),
+    "no-peers": _vary("Peers have no effect", peer_effect=0.0),
+    "weak": _vary("Rules of strength 1", strength=1.0),
+    "faint": _vary("Rules of strength 0.5", strength=0.5),
+    "fast-hot": _vary(
+        "A stronger hot state that switches every 10 ticks", hot_effect=0.7, switch_rate=0.1
+    ),
+    "slow-hot": _vary(
+        "A stronger hot state that switches every 200 ticks", hot_effect=0.7, switch_rate=0.005
+    ),
+    "early-flips": _vary("Flips at 0.15 to 0.4 of the cutoff", flip_range=(0.15, 0.4)),
+    "late-flips": _vary("Flips at 0.8 to 0.97 of the cutoff", flip_range=(0.8, 0.97)),
+    "other-types": _vary(
+        "Four types with other names and payout tables",
+        payout_weights={
+            "even": (0.5, 0.125, 0.125, 0.125, 0.125),
+            "generous": (0.2, 0.6, 0.1, 0.07, 0.03),
+            "miser": (0.92, 0.05, 0.02, 0.008, 0.002),
+            "top-heavy": (0.7, 0.03, 0.05, 0.1, 0.12),
+        },
+    ),
+    "solo": _vary("One machine in an episode")._replace(machines=1),
+    "few-machines": _vary("Three machines in an episode")._replace(machines=3),
+    "many-machines": _vary("Twenty machines in an episode")._replace(machines=20),
+    "low-cutoffs": _vary("Cutoffs from 80 to 120")._replace(cutoffs=(80, 120)),
+    "high-cutoffs": _vary("Cutoffs from 500 to 700")._replace(cutoffs=(500, 700)),
+}
+
+
+def read_world(name_or_path: str | Path) -> World:
+    """A named world, or the one in a JSON file that lists its differences from a named `base`."""
+    if name_or_path in WORLDS:
+        return WORLDS[str(name_or_path)]
+    source, names = str(name_or_path), ", ".join(WORLDS)
+    try:
+        content = Path(name_or_path).read_bytes()
+    except OSError as error:
+        raise HouseEdgeError(
+            f"{source}: {error.strerror}; expected a world file or one of: {names}"
+        ) from None
+    changes = from_data(dict[str, Any], parse_json(content, source), source)
+    base = from_data(str, changes.pop("base", "main"), f"{source}.base")
+    if base not in WORLDS:
+        raise HouseEdgeError(f"{source}.base: found {base!r}, expected one of: {names}")
+    data = to_data(WORLDS[base]._replace(description=f"A variation of {base}"))
+    for key, value in changes.items():
+        is_partial = isinstance(value, dict) and isinstance(data.get(key), dict)
+        data[key] = data[key] | value if is_partial else value
+    return from_data(World, data, source)
