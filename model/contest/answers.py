@@ -1,0 +1,94 @@
+"""A split's answers. They are for scoring only: no forecaster imports this module."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..episode import Forecast
+from ..errors import HouseEdgeError
+from .files import File
+from .kit import Kit, Metadata
+from .queries import Query, expect_same_queries, read_per_query
+from .submission import PROBABILITY_COLUMNS, parse_forecast, read_forecasts
+from .table import Table
+
+
+class Answer(NamedTuple):
+    """What the organizers know about one query."""
+
+    episode_id: str
+    condition: str
+    truth: Forecast
+    reference: Forecast
+    outcome: int  # an index into PAYOUTS
+
+
+class Answers(NamedTuple):
+    """All that the score of a split depends on."""
+
+    metadata: Metadata
+    queries: dict[str, Answer]  # by query ID, sorted
+
+    def with_truth(self, forecasts: Mapping[str, Forecast]) -> "Answers":
+        """These answers with other truths. Given the Bayes forecasts, R becomes the excess."""
+        expect_same_queries("the forecasts", forecasts, self.queries)
+        queries = {key: old._replace(truth=forecasts[key]) for key, old in self.queries.items()}
+        return self._replace(queries=queries)
+
+    def read_forecasts(self, path: Path | str | File) -> dict[str, Forecast]:
+        """The forecasts in a file, which must be for exactly these queries."""
+        forecasts = read_forecasts(path)
+        expect_same_queries(str(path), forecasts, self.queries)
+        return forecasts
+
+
+def read_answers(kit: Kit, split: str = "validation") -> Answers:
+    queries = kit.queries(split)
+    if not queries:
+        raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries, so nothing to score")
+    targets = _read_targets(kit.file(split, "targets.csv"), queries)
+    reference = _read_reference(kit.file(split, "reference.csv"), queries)
+    conditions = _read_conditions(kit.file(split, "conditions.csv"), queries)
+    answers = {}
+    for query_id, query in sorted(queries.items()):
+        truth, outcome = targets[query_id]
+        condition = conditions[query_id]
+        answers[query_id] = Answer(query.episode_id, condition, truth, reference[query_id], outcome)
+    return Answers(kit.metadata(), answers)
+
+
+def read_bayes(kit: Kit, split: str = "validation") -> dict[str, Forecast]:
+    """The Bayes forecasts, which only kits made for benchmarks have."""
+    return _read_reference(kit.file(split, "bayes.csv"), kit.queries(split))
+
+
+def _read_targets(file: File, queries: dict[str, Query]) -> dict[str, tuple[Forecast, int]]:
+    def convert(table: Table, cells: list[str]) -> tuple[Forecast, int]:
+        return parse_forecast(table, cells[1:])[0], table.outcome("outcome", cells[0])
+
+    targets = read_per_query(file, ("outcome", *PROBABILITY_COLUMNS), convert)
+    expect_same_queries(str(file), targets, queries)
+    return targets
+
+
+def _read_reference(file: File, queries: dict[str, Query]) -> dict[str, Forecast]:
+    rows = read_per_query(file, PROBABILITY_COLUMNS, parse_forecast)
+    expect_same_queries(str(file), rows, queries)
+    return {query_id: forecast for query_id, (forecast, _) in rows.items()}
+
+
+def _read_conditions(file: File, queries: dict[str, Query]) -> dict[str, str]:
+    def convert(table: Table, cells: list[str]) -> tuple[str, int]:
+        return table.name("condition", cells[0]).lower(), table.line
+
+    rows = read_per_query(file, ["condition"], convert)
+    expect_same_queries(str(file), rows, queries)
+    firsts: dict[str, tuple[str, int]] = {}
+    for query_id, (condition, line) in rows.items():
+        first, first_line = firsts.setdefault(queries[query_id].episode_id, (condition, line))
+        if condition != first:
+            raise HouseEdgeError(
+                f"{file}, line {line}: condition is {condition!r}, "
+                f"expected {first!r} as on line {first_line}: an episode has one condition"
+            )
+    return {query_id: condition for query_id, (condition, _) in rows.items()}

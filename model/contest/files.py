@@ -1,0 +1,81 @@
+"""One way to read a file, whether it lies on disk or inside a ZIP."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+from ..errors import HouseEdgeError
+from .limits import MAX_BYTES
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
+
+class File(NamedTuple):
+    """A file or folder on disk or, given `member`, one inside the ZIP at `path`."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.path / (self.member or ""))
+
+    def child(self, name: str) -> "File":
+        if self.member is None:
+            return File(self.path / name)
+        return File(self.path, f"{self.member}/{name}" if self.member else name)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The file's bytes. Any failure to get them, now or later, is a HouseEdgeError."""
+        if self.member is None:
+            with reading(self), self.path.open("rb") as stream:
+                yield stream
+        else:
+            with _open_zip(self.path) as archive, archive.open(self.member) as stream:
+                yield stream
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Report the system's refusal to read `name` as bad input."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise HouseEdgeError(f"{name}: no such file or folder") from None
+    except OSError as error:
+        raise HouseEdgeError(f"{name}: cannot be read: {error.strerror or error}") from None
+
+
+def zip_members(path: Path) -> list[str]:
+    """The names in a ZIP that is safe to read. Nothing is ever unpacked to disk."""
+    from zipfile import ZIP_DEFLATED, ZIP_STORED
+
+    with _open_zip(path) as archive:
+        entries = archive.infolist()
+    size = sum(entry.file_size for entry in entries)
+    if size > MAX_BYTES:
+        raise HouseEdgeError(f"{path}: unpacks to {size:,} bytes, expected at most {MAX_BYTES:,}")
+    for entry in entries:
+        # zipfile bounds its memory only for these two methods. Flag bit 0 marks encryption.
+        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or entry.flag_bits & 1:
+            raise HouseEdgeError(
+                f"{path}: {entry.filename!r} is encrypted or unusually compressed, "
+                "expected a plain ZIP; unpack it and give the folder"
+            )
+    return [entry.filename for entry in entries]
+
+
+@contextmanager
+def _open_zip(path: Path) -> Iterator["ZipFile"]:
+    import zlib  # a kit in a folder should not pay for these two imports
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with reading(path), ZipFile(path) as archive:
+            yield archive
+    except (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
+        raise HouseEdgeError(
+            f"{path}: expected a kit's folder or an undamaged ZIP ({str(error) or 'cut short'})"
+        ) from None

@@ -1,0 +1,189 @@
+"""Find a kit's files, in a folder or a ZIP, and read its splits as episodes."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from ..episode import Episode, Machine
+from ..errors import HouseEdgeError
+from ..schema import Range, from_data, parse_json
+from .files import File, reading, zip_members
+from .history import read_history
+from .limits import MAX_METADATA_BYTES
+from .queries import Query, read_labels, read_queries
+
+SPLITS = ("train", "validation", "test")
+METADATA = "metadata.json"
+LOGS = ("queries.csv", "history.csv")
+ANSWERS = ("targets.csv", "reference.csv", "conditions.csv")
+SPLIT_FILES = (*LOGS, *ANSWERS, "labels.csv", "sample_submission.csv", "bayes.csv")
+
+Exists = Callable[[File], bool]
+
+
+class Metadata(NamedTuple):
+    """What we use of metadata.json."""
+
+    round: str
+    season_id: str
+    max_points: Annotated[float, Range(1e-6, 1e6)]
+
+
+class Kit(NamedTuple):
+    """Where a kit's files are. It holds nothing open, so it can be sent to another process."""
+
+    name: str  # the path that the user gave
+    split: str | None  # set if that path was a single split's
+    root: File  # the `public` folder
+    folders: dict[str, File]  # of the splits that are there
+    files: frozenset[File]
+
+    def has(self, split: str) -> bool:
+        return split in self.folders
+
+    def has_answers(self, split: str) -> bool:
+        """Whether the kit has all that it takes to score this split."""
+        return self.has(split) and self.files.issuperset(
+            [self.root.child(METADATA), *map(self.folders[split].child, ANSWERS)]
+        )
+
+    def paths(self) -> list[Path]:
+        """The kit's files on disk: its ZIP, or its tables and metadata."""
+        return sorted({file.path for file in self.files})
+
+    def owns(self, path: Path | str) -> bool:
+        """Whether `path` is one of the kit's files, under any name."""
+        return os.path.exists(path) and any(map(Path(path).samefile, self.paths()))  # noqa: PTH110
+
+    def file(self, split: str, name: str) -> File:
+        """One of a split's files, which must be there."""
+        if not self.has(split):
+            raise HouseEdgeError(
+                f"{self.name}: no {split} split, only {' and '.join(self.folders)}; "
+                f"expected {self.root.child(split).child('queries.csv')}"
+            )
+        return self._present(self.folders[split].child(name))
+
+    def metadata(self) -> Metadata:
+        file = self._present(self.root.child(METADATA))
+        with file.open() as stream:
+            content = stream.read(MAX_METADATA_BYTES + 1)
+        if len(content) > MAX_METADATA_BYTES:
+            raise HouseEdgeError(
+                f"{file}: too large, expected at most {MAX_METADATA_BYTES:,} bytes"
+            )
+        data = parse_json(content, str(file))
+        if isinstance(data, dict):
+            data = {key: value for key, value in data.items() if key in Metadata._fields}
+        return from_data(Metadata, data, str(file))
+
+    def queries(self, split: str) -> dict[str, Query]:
+        """The split's queries by ID, without the cost of reading its history."""
+        return read_queries(self.file(split, "queries.csv"))
+
+    def episodes(self, split: str, labels: bool = False) -> list[Episode]:
+        """The split's episodes, in an order that depends on neither the rows' order nor the IDs.
+
+        With `labels`, the machines carry the outcomes in labels.csv, if the split has that file.
+        """
+        queries = self.queries(split)
+        labels_file = self.folders[split].child("labels.csv")
+        outcomes = read_labels(labels_file, queries) if labels and labels_file in self.files else {}
+        history = read_history(self.file(split, "history.csv"), queries.values())
+        groups: dict[tuple[str, int], list[Machine]] = {}
+        for query_id, (episode_id, machine_id, kind, signal, cutoff) in queries.items():
+            spins = bytes(history.pop((episode_id, machine_id)))
+            machine = Machine(query_id, machine_id, kind, signal, spins, outcomes.get(query_id))
+            groups.setdefault((episode_id, cutoff), []).append(machine)
+        return in_content_order([Episode(*key, tuple(group)) for key, group in groups.items()])
+
+    def _present(self, file: File) -> File:
+        if file not in self.files:
+            raise HouseEdgeError(f"{file}: no such file, expected it in the kit")
+        return file
+
+
+def in_content_order(episodes: list[Episode]) -> list[Episode]:
+    """Episodes and their machines sorted by what they hold. IDs only break exact ties."""
+
+    def content(machine: Machine) -> tuple[str, int, bytes, int]:
+        return machine.kind, machine.signal, machine.spins, machine.label or 0
+
+    ordered = [
+        e._replace(machines=tuple(sorted(e.machines, key=lambda m: (content(m), m.query_id))))
+        for e in episodes
+    ]
+    return sorted(ordered, key=lambda e: ([*map(content, e.machines)], e.episode_id))
+
+
+def read_kit(path: Path | str) -> Kit:
+    """The kit at `path`: its `public` folder, the folder above, its ZIP, or one split's folder."""
+    path = Path(path)
+    with reading(path):
+        kit = _folder_kit(path) if path.is_dir() else _zip_kit(path)
+    if not kit.folders:
+        raise HouseEdgeError(
+            f"{path}: no kit here; expected train, validation or test folders "
+            "that hold queries.csv and history.csv"
+        )
+    return kit
+
+
+def _folder_kit(path: Path) -> Kit:
+    def exists(file: File) -> bool:
+        return file.path.exists()
+
+    if _is_split(File(path), exists):
+        named = path if path.name.lower() in SPLITS else path.resolve()
+        return _assemble(path, File(named.parent), exists, File(named))
+    kit = _assemble(path, File(path), exists)
+    return kit if kit.folders else _assemble(path, File(path / "public"), exists)
+
+
+def _zip_kit(path: Path) -> Kit:
+    if path.suffix.lower() == ".csv" and path.exists():
+        raise HouseEdgeError(f"{path}: a single table, expected the kit's folder or its ZIP")
+    members = {name for name in zip_members(path) if "__MACOSX" not in name.split("/")}
+
+    def exists(file: File) -> bool:
+        return file.member in members
+
+    folders = sorted({_parent(name) for name in members if name.rpartition("/")[2] in LOGS})
+    splits = [folder for folder in folders if folder.rpartition("/")[2] in SPLITS]
+    roots = sorted({*map(_parent, splits)} or folders)
+    if len(roots) > 1:
+        raise HouseEdgeError(f"{path}: holds kits in {roots[0]!r} and {roots[1]!r}, expected one")
+    root = File(path, roots[0] if roots else "")
+    return _assemble(path, root, exists, root if folders and not splits else None)
+
+
+def _assemble(path: Path, root: File, exists: Exists, chosen: File | None = None) -> Kit:
+    """The kit under `root`. A `chosen` folder takes the place of the split that it stands for."""
+    folders = {name: root.child(name) for name in SPLITS if _is_split(root.child(name), exists)}
+    files = [folder.child(name) for folder in folders.values() for name in SPLIT_FILES]
+    split = None
+    if chosen:
+        split = _role(chosen, exists)
+        folders[split] = chosen
+        files += map(chosen.child, SPLIT_FILES)
+        root = chosen if exists(chosen.child(METADATA)) else root
+    present = frozenset(filter(exists, [*files, root.child(METADATA)]))
+    return Kit(str(path), split, root, folders, present)
+
+
+def _is_split(folder: File, exists: Exists) -> bool:
+    return any(exists(folder.child(name)) for name in LOGS)
+
+
+def _role(folder: File, exists: Exists) -> str:
+    """The split that a folder is named for or, failing that, whose files it has."""
+    if folder.path.name.lower() in SPLITS:
+        return folder.path.name.lower()
+    if exists(folder.child("targets.csv")):
+        return "validation"
+    return "train" if exists(folder.child("labels.csv")) else "test"
+
+
+def _parent(member: str) -> str:
+    return member.rpartition("/")[0]

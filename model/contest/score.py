@@ -1,0 +1,127 @@
+"""The official score: R = mean over conditions of E / B, and points = max_points / (1 + R)."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..episode import Forecast
+from .answers import Answer, Answers
+from .queries import expect_same_queries
+
+CONDITIONS = ("stable", "short_history", "drift", "shared_change")
+SMALLEST_REFERENCE_ERROR = 1e-9
+
+
+class EpisodeError(NamedTuple):
+    """The mean error of an episode's queries."""
+
+    episode_id: str
+    error: float
+    reference_error: float
+    queries: int
+
+
+class ConditionScore(NamedTuple):
+    error: float  # E
+    reference_error: float  # B
+    loss_ratio: float
+    episodes: int
+    queries: int
+
+
+class Score(NamedTuple):
+    """The fields of the organizers' report."""
+
+    technical_points: float
+    max_points: float
+    mean_loss_ratio: float  # R
+    round: str
+    season_id: str
+    by_condition: dict[str, ConditionScore]
+
+    def json(self) -> str:
+        return json_text(self)
+
+    def table(self) -> str:
+        rows = [["condition", "episodes", "queries", "error", "reference", "loss ratio"]]
+        for name, part in self.by_condition.items():
+            figures = (f"{x:.6f}" for x in (part.error, part.reference_error, part.loss_ratio))
+            rows.append([name, str(part.episodes), str(part.queries), *figures])
+        return (
+            f"{aligned(rows)}\n{self.technical_points:.3f} of {self.max_points:g} points "
+            f"(mean loss ratio {self.mean_loss_ratio:.6f})\n"
+        )
+
+
+def score(answers: Answers, forecasts: Mapping[str, Forecast]) -> Score:
+    """The score of forecasts for exactly the answers' queries."""
+    by_condition = {
+        condition: _condition_score(episodes)
+        for condition, episodes in episode_errors(answers, forecasts).items()
+    }
+    ratio = mean([part.loss_ratio for part in by_condition.values()])
+    round_name, season_id, max_points = answers.metadata
+    return Score(points(ratio, max_points), max_points, ratio, round_name, season_id, by_condition)
+
+
+def episode_errors(
+    answers: Answers, forecasts: Mapping[str, Forecast]
+) -> dict[str, list[EpisodeError]]:
+    """Each episode's errors, by condition; the contest's conditions come first."""
+    expect_same_queries("the forecasts", forecasts, answers.queries)
+    episodes: dict[tuple[str, str], list[tuple[Answer, Forecast]]] = {}
+    for query_id, answer in answers.queries.items():
+        key = answer.condition, answer.episode_id
+        episodes.setdefault(key, []).append((answer, forecasts[query_id]))
+    errors: dict[str, list[EpisodeError]] = {condition: [] for condition in CONDITIONS}
+    for (condition, episode_id), pairs in sorted(episodes.items()):
+        error = mean([query_error(forecast, answer.truth) for answer, forecast in pairs])
+        reference = mean([query_error(answer.reference, answer.truth) for answer, _ in pairs])
+        episode = EpisodeError(episode_id, error, reference, len(pairs))
+        errors.setdefault(condition, []).append(episode)
+    return {condition: found for condition, found in errors.items() if found}
+
+
+def query_error(forecast: Forecast, truth: Forecast) -> float:
+    """The sum of the five squared differences."""
+    return math.fsum((p - q) * (p - q) for p, q in zip(forecast, truth, strict=True))
+
+
+def loss_ratio(error: float, reference_error: float) -> float:
+    return error / max(reference_error, SMALLEST_REFERENCE_ERROR)
+
+
+def points(ratio: float, max_points: float) -> float:
+    return max_points / (1 + ratio)
+
+
+def mean(values: Sequence[float]) -> float:
+    return math.fsum(values) / len(values)
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> str:
+    """Lines of a table: the first column to the left, the others to the right."""
+    first, *others = zip(*rows, strict=True)
+    columns = [[cell.ljust(max(map(len, first))) for cell in first]]
+    columns += [[cell.rjust(max(map(len, column))) for cell in column] for column in others]
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def json_text(record: Any) -> str:
+    """A record as JSON. Unlike parameters, a score keeps all of its digits."""
+
+    def plain(value: Any) -> Any:
+        fields = value._asdict() if hasattr(value, "_asdict") else value
+        if isinstance(fields, dict):
+            return {name: plain(field) for name, field in fields.items()}
+        return value
+
+    return json.dumps(plain(record), indent=2) + "\n"
+
+
+def _condition_score(episodes: list[EpisodeError]) -> ConditionScore:
+    error = mean([episode.error for episode in episodes])
+    reference = mean([episode.reference_error for episode in episodes])
+    queries = sum(episode.queries for episode in episodes)
+    return ConditionScore(error, reference, loss_ratio(error, reference), len(episodes), queries)

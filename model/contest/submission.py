@@ -1,0 +1,76 @@
+"""Forecasts to the contest's CSV, and back."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..episode import PAYOUTS, Forecast
+from ..errors import HouseEdgeError, Notice
+from .files import File
+from .queries import read_per_query
+from .table import Table
+
+PROBABILITY_COLUMNS = tuple(f"p_{payout}" for payout in PAYOUTS)
+COLUMNS = ("query_id", *PROBABILITY_COLUMNS)
+SUM_TOLERANCE = 1e-6  # the organizers'
+ROUNDING_TOLERANCE = 0.003  # ours, in reading: enough for a file rounded to three decimals
+DECIMALS = 9
+SMALLEST = 1e-9
+
+
+def submission_text(forecasts: Mapping[str, Forecast]) -> str:
+    """The submission: sorted, with no payout at zero, and every value within 1e-9 of the forecast.
+
+    >>> print(submission_text({"q": (0.75, 0.25, 0.0, 0.0, 0.0)}), end="")
+    query_id,p_0,p_1,p_2,p_5,p_20
+    q,0.750000000,0.250000000,0.000000001,0.000000001,0.000000001
+    """
+    # Each value is rounded on its own: spreading the remainder would magnify a last-bit change.
+    template = "%s" + f",%.{DECIMALS}f" * len(PAYOUTS) + "\n"
+    lines = [",".join(COLUMNS) + "\n"]
+    for query_id, forecast in sorted(forecasts.items()):
+        if not is_forecast(forecast):
+            raise HouseEdgeError(f"{query_id}: found {forecast}, expected five shares of 1")
+        lines.append(template % (query_id, *[p if p > SMALLEST else SMALLEST for p in forecast]))
+    return "".join(lines)
+
+
+def is_forecast(values: Forecast) -> bool:
+    """Whether these are the payouts' probabilities, to the precision that we write."""
+    return (
+        len(values) == len(PAYOUTS)
+        and min(values) >= 0
+        and max(values) <= 1 + SMALLEST / 10
+        and abs(math.fsum(values) - 1) <= SUM_TOLERANCE / 2
+    )
+
+
+def read_forecasts(path: Path | str | File) -> dict[str, Forecast]:
+    """The forecasts in a file with a submission's columns, each rescaled to sum to 1."""
+    file = path if isinstance(path, File) else File(Path(path))
+    rounded: list[int] = []
+
+    def convert(table: Table, cells: list[str]) -> Forecast:
+        forecast, total = parse_forecast(table, cells)
+        if abs(total - 1) > SUM_TOLERANCE:
+            rounded.append(table.line)
+        return forecast
+
+    forecasts = read_per_query(file, PROBABILITY_COLUMNS, convert)
+    if rounded:
+        notice = (
+            f"{file}: rescaled rows that the organizers would refuse for not summing to 1 "
+            f"({len(rounded):,}, the first on line {rounded[0]})"
+        )
+        warnings.warn(notice, Notice, stacklevel=2)
+    return forecasts
+
+
+def parse_forecast(table: Table, cells: list[str]) -> tuple[Forecast, float]:
+    """A row's probabilities, rescaled as the organizers' scorer does, and their sum before."""
+    values = [*map(table.probability, PROBABILITY_COLUMNS, cells)]
+    total = math.fsum(values)
+    if abs(total - 1) > ROUNDING_TOLERANCE:
+        raise table.error(f"the probabilities sum to {total:.9g}, expected 1")
+    return tuple(value / total for value in values), total

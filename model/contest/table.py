@@ -1,0 +1,134 @@
+"""The one reader of CSV files: any layout that people save, and errors that name the place."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from operator import itemgetter
+
+from ..episode import PAYOUTS
+from ..errors import HouseEdgeError
+from .files import File
+from .limits import MAX_TITLE_LINES
+from .rows import Rows, shown
+
+DELIMITERS = ",;\t"
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")  # the contest's rule for IDs and types
+NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
+
+
+class Table:
+    """The wanted columns of a CSV file. Iterating gives each row's cells, in the wanted order."""
+
+    def __init__(self, rows: Rows, columns: Sequence[str]) -> None:
+        self.error = rows.error
+        self._rows, self._columns = rows, columns
+        self._delimiter, self._header = _find_header(rows, columns)
+        self.width = len(self._header)
+        self.positions = [self._header.index(column) for column in columns]
+        self._pick = itemgetter(*self.positions)
+        self.raw_rows = rows.split(self._delimiter)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return filter(None, map(self.cells, self.raw_rows))
+
+    @property
+    def line(self) -> int:
+        return self._rows.line
+
+    def cells(self, row: list[str]) -> list[str] | None:
+        """The wanted cells of a raw row, trimmed, or None for an empty row."""
+        if not any(map(str.strip, row)):
+            return None
+        if len(row) != self.width:
+            self._check_width(row)
+        return [cell.strip() for cell in self._pick(row)]
+
+    def wrong(self, column: str, cell: str, expected: str) -> HouseEdgeError:
+        return self.error(f"{column} is {shown(cell) if cell else 'empty'}, expected {expected}")
+
+    def name(self, column: str, cell: str) -> str:
+        """An ID, type or condition."""
+        if not NAME.fullmatch(cell):
+            expected = "a letter or digit, then up to 127 letters, digits or any of _ . : -"
+            raise self.wrong(column, cell, expected)
+        return cell
+
+    def whole(self, column: str, cell: str, low: int, high: int | None = None) -> int:
+        """A whole number from `low` to `high`, however it is spelled."""
+        value = self._number(cell)
+        if value is None or not value.is_integer() or not low <= value <= (high or value):
+            bounds = f"of {low} or more" if high is None else f"from {low} to {high:,}"
+            raise self.wrong(column, cell, f"a whole number {bounds}")
+        could_be_larger = self._delimiter != "," and (high is None or 1000 * value <= high)
+        if could_be_larger and MAYBE_THOUSANDS.fullmatch(cell):
+            raise self.wrong(
+                column, cell, f"either {value:.0f} or {value:.0f}000, with no separator"
+            )
+        return int(value)
+
+    def outcome(self, column: str, cell: str) -> int:
+        """A payout, as its index in PAYOUTS."""
+        value = self._number(cell)
+        if value not in PAYOUTS:
+            raise self.wrong(column, cell, f"one of {', '.join(map(str, PAYOUTS))}")
+        return PAYOUTS.index(value)
+
+    def probability(self, column: str, cell: str) -> float:
+        value = self._number(cell)
+        if value is None or not 0 <= value <= 1:
+            raise self.wrong(column, cell, "a number from 0 to 1")
+        return value
+
+    def _number(self, cell: str) -> float | None:
+        if self._delimiter != ",":
+            cell = cell.replace(",", ".")
+        # float() alone would take "nan", "1_0" and the digits of other scripts.
+        return float(cell) if NUMBER.fullmatch(cell) else None
+
+    def _check_width(self, row: list[str]) -> None:
+        """Spreadsheets add and drop empty cells at a row's end; only that may change its width."""
+        lacking = [c for c, n in zip(self._columns, self.positions, strict=True) if n >= len(row)]
+        if lacking or any(map(str.strip, row[self.width :])):
+            found = f"the row {shown(self._delimiter.join(row))}"
+            fault = f"is cut short, with no {lacking[0]}" if lacking else "is too long"
+            raise self.error(f"{found} {fault}: found {len(row)} cells, expected {self.width}")
+
+
+@contextmanager
+def open_table(file: File, columns: Sequence[str]) -> Iterator[Table]:
+    """The table in `file`, which must have these columns, two or more."""
+    with (
+        file.open() as stream,
+        io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text,
+    ):
+        rows = Rows(text, str(file))
+        try:
+            yield Table(rows, columns)
+        except csv.Error:
+            raise rows.quote_error() from None
+
+
+def _find_header(rows: Rows, columns: Sequence[str]) -> tuple[str, list[str]]:
+    """The delimiter and the names of the first line that holds all of the columns."""
+    expected = f"expected the columns {', '.join(columns)}"
+    near_misses = []
+    while rows.line <= MAX_TITLE_LINES and (line := rows.next_line()):
+        for delimiter in DELIMITERS if line.strip() else "":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            header = ["_".join(cell.lower().split()) for cell in cells]
+            missing = [column for column in columns if column not in header]
+            if missing:
+                near_misses.append(
+                    (len(missing), rows.line, ", ".join(missing), shown(line.strip()))
+                )
+            elif repeated := [column for column in columns if header.count(column) > 1]:
+                raise rows.error(f"found the column {repeated[0]} twice, {expected} once each")
+            else:
+                return delimiter, header
+    if not near_misses:
+        raise rows.error(f"found no header, {expected}", line=1)
+    _, number, absent, found = min(near_misses)
+    raise rows.error(f"no column {absent} in the header {found}, {expected}", number)
