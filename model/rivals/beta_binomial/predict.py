@@ -1,0 +1,98 @@
+"""From the mixture's posterior to forecasts."""
+
+from collections.abc import Iterator
+from math import fsum
+from typing import NamedTuple
+
+from ...episode import Episode, Forecast
+from ...numerics import argmax
+from ..masks import Masks
+from ..payouts import nudged, payout_forecast
+from .beta import Beta, Tally
+from .mixture import Hypothesis, MachinePosterior, Orientation, hot_counts, infer
+from .state import Cells, State
+
+NEGLIGIBLE = 1e-4  # the most weight that a hypothesis loses by leaving out its unlikely flips
+
+
+class NextCell(NamedTuple):
+    """One case for the cell that the next spin is in."""
+
+    weight: float
+    rate: float  # the posterior mean, averaged over the flip's tick
+    prior: Beta
+    ticks: int  # the cell's earlier spins, at the likeliest flip
+
+
+def forecast(episode: Episode, state: State) -> list[Forecast]:
+    """The posterior-weighted average of every hypothesis's forecast, for each machine."""
+    machines = infer(episode, state).machines
+    surprises = [_surprise(machine.masks, state.peer_lag) for machine in machines]
+    total, per_peer = fsum(surprises), state.peer_nudge / max(len(machines) - 1, 1)
+    return [
+        _machine_forecast(machine, per_peer * (total - own), state)
+        for machine, own in zip(machines, surprises, strict=True)
+    ]
+
+
+def _surprise(masks: Masks, lag: int) -> float:
+    """The win `lag` ticks before the cutoff, less the machine's usual rate; 0 if unseen."""
+    if not masks.at_cutoff(masks.seen << lag):
+        return 0.0
+    return masks.at_cutoff(masks.wins << lag) - masks.wins.bit_count() / masks.seen.bit_count()
+
+
+def _machine_forecast(posterior: MachinePosterior, nudge: float, state: State) -> Forecast:
+    machine, masks = posterior.machine, posterior.masks
+    priors = state.priors(machine)
+    cells = priors.win_cells(machine.signal)
+    win = big = total = 0.0
+    for hypothesis, weights in posterior.weights():
+        if max(weights) < NEGLIGIBLE / len(weights):
+            continue
+        for cell in _next_cells(masks, hypothesis, weights, cells):
+            for side, chance in hypothesis.orientations:
+                shift = priors.size_shift * _size_surprise(masks, side, cell)
+                part = cell.weight * chance * nudged(cell.rate, shift + nudge)
+                total += cell.weight * chance
+                win += part
+                big += part * _big_rate(masks, side, priors.sizes)
+    return payout_forecast(win / total, big / win, machine, state.payouts)
+
+
+def _next_cells(
+    masks: Masks, hypothesis: Hypothesis, weights: list[float], cells: Cells
+) -> Iterator[NextCell]:
+    """The cell of the next spin without a flip, and with one."""
+    hot, cold = hypothesis.hot, hypothesis.cold
+    if not masks.at_cutoff(hot | cold):
+        rate = cells.plain.rate(*Tally.of(masks.wins, masks.seen))
+        yield NextCell(fsum(weights), rate, cells.plain, masks.seen)
+        return
+    now, other = (hot, cold) if masks.at_cutoff(hot) else (cold, hot)
+    before, after = (cells.high, cells.low) if now == hot else (cells.low, cells.high)
+    *flips, no_flip = weights
+    floor = NEGLIGIBLE / len(weights)
+    if no_flip >= floor:
+        yield NextCell(no_flip, before.rate(*Tally.of(masks.wins, masks.seen & now)), before, now)
+    if likely := [tick for tick, weight in enumerate(flips) if weight >= floor]:
+        wins, spins = (hot_counts(masks, ticks, other, now) for ticks in (masks.wins, masks.seen))
+        weight = fsum([flips[t] for t in likely])
+        rate = fsum([flips[t] * after.rate(wins[t], spins[t]) for t in likely]) / weight
+        yield NextCell(weight, rate, after, masks.swapped(other, now, argmax(flips)))
+
+
+def _size_surprise(masks: Masks, side: Orientation, cell: NextCell) -> float:
+    """Whether the next spin is in the high size cell, less the share that the rate holds."""
+    if not masks.at_cutoff(side.high | side.low):
+        return 0.0
+    tally = Tally.of(side.high, cell.ticks & masks.seen & (side.high | side.low))
+    return masks.at_cutoff(side.high) - Beta(1 / 2, cell.prior.strength).rate(*tally)
+
+
+def _big_rate(masks: Masks, side: Orientation, sizes: Cells) -> float:
+    """P(2 or more | win) in the next spin's size cell."""
+    for prior, cell in zip(sizes, side, strict=False):
+        if masks.at_cutoff(cell):
+            return prior.rate(*Tally.of(masks.bigs, masks.wins & cell))
+    return sizes.plain.rate(*Tally.of(masks.bigs, masks.wins))
