@@ -1,5 +1,6 @@
 """A split's answers. They are for scoring only: no forecaster imports this module."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ class Answer(NamedTuple):
     condition: str
     truth: Forecast
     reference: Forecast
+    reference_error: float  # against the true probabilities, even after `with_truth`
     outcome: int  # an index into PAYOUTS
 
 
@@ -30,7 +32,7 @@ class Answers(NamedTuple):
     queries: dict[str, Answer]  # by query ID, sorted
 
     def with_truth(self, forecasts: Mapping[str, Forecast]) -> "Answers":
-        """These answers with other truths. Given the Bayes forecasts, R becomes the excess."""
+        """Other truths for E, with B unchanged. Given the Bayes forecasts, R is the excess."""
         expect_same_queries("the forecasts", forecasts, self.queries)
         queries = {key: old._replace(truth=forecasts[key]) for key, old in self.queries.items()}
         return self._replace(queries=queries)
@@ -42,24 +44,31 @@ class Answers(NamedTuple):
         return forecasts
 
 
+def query_error(forecast: Forecast, truth: Forecast) -> float:
+    """The sum of the five squared differences."""
+    return math.fsum((p - q) * (p - q) for p, q in zip(forecast, truth, strict=True))
+
+
 def read_answers(kit: Kit, split: str = "validation") -> Answers:
     queries = kit.queries(split)
     if not queries:
         raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries, so nothing to score")
     targets = _read_targets(kit.file(split, "targets.csv"), queries)
-    reference = _read_reference(kit.file(split, "reference.csv"), queries)
+    references = _read_kit_forecasts(kit.file(split, "reference.csv"), queries)
     conditions = _read_conditions(kit.file(split, "conditions.csv"), queries)
     answers = {}
     for query_id, query in sorted(queries.items()):
-        truth, outcome = targets[query_id]
-        condition = conditions[query_id]
-        answers[query_id] = Answer(query.episode_id, condition, truth, reference[query_id], outcome)
+        (truth, outcome), reference = targets[query_id], references[query_id]
+        error = query_error(reference, truth)
+        answers[query_id] = Answer(
+            query.episode_id, conditions[query_id], truth, reference, error, outcome
+        )
     return Answers(kit.metadata(), answers)
 
 
 def read_bayes(kit: Kit, split: str = "validation") -> dict[str, Forecast]:
     """The Bayes forecasts, which only kits made for benchmarks have."""
-    return _read_reference(kit.file(split, "bayes.csv"), kit.queries(split))
+    return _read_kit_forecasts(kit.file(split, "bayes.csv"), kit.queries(split))
 
 
 def _read_targets(file: File, queries: dict[str, Query]) -> dict[str, tuple[Forecast, int]]:
@@ -71,7 +80,7 @@ def _read_targets(file: File, queries: dict[str, Query]) -> dict[str, tuple[Fore
     return targets
 
 
-def _read_reference(file: File, queries: dict[str, Query]) -> dict[str, Forecast]:
+def _read_kit_forecasts(file: File, queries: dict[str, Query]) -> dict[str, Forecast]:
     rows = read_per_query(file, PROBABILITY_COLUMNS, parse_forecast)
     expect_same_queries(str(file), rows, queries)
     return {query_id: forecast for query_id, (forecast, _) in rows.items()}

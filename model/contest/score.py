@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..episode import Forecast
-from .answers import Answer, Answers
+from .answers import Answer, Answers, query_error
 from .queries import expect_same_queries
 
 CONDITIONS = ("stable", "short_history", "drift", "shared_change")
 SMALLEST_REFERENCE_ERROR = 1e-9
 
 
-class EpisodeError(NamedTuple):
+class EpisodeScore(NamedTuple):
     """The mean error of an episode's queries."""
 
     episode_id: str
@@ -58,34 +58,29 @@ def score(answers: Answers, forecasts: Mapping[str, Forecast]) -> Score:
     """The score of forecasts for exactly the answers' queries."""
     by_condition = {
         condition: _condition_score(episodes)
-        for condition, episodes in episode_errors(answers, forecasts).items()
+        for condition, episodes in episode_scores(answers, forecasts).items()
     }
     ratio = mean([part.loss_ratio for part in by_condition.values()])
     round_name, season_id, max_points = answers.metadata
     return Score(points(ratio, max_points), max_points, ratio, round_name, season_id, by_condition)
 
 
-def episode_errors(
+def episode_scores(
     answers: Answers, forecasts: Mapping[str, Forecast]
-) -> dict[str, list[EpisodeError]]:
+) -> dict[str, list[EpisodeScore]]:
     """Each episode's errors, by condition; the contest's conditions come first."""
     expect_same_queries("the forecasts", forecasts, answers.queries)
     episodes: dict[tuple[str, str], list[tuple[Answer, Forecast]]] = {}
     for query_id, answer in answers.queries.items():
         key = answer.condition, answer.episode_id
         episodes.setdefault(key, []).append((answer, forecasts[query_id]))
-    errors: dict[str, list[EpisodeError]] = {condition: [] for condition in CONDITIONS}
+    errors: dict[str, list[EpisodeScore]] = {condition: [] for condition in CONDITIONS}
     for (condition, episode_id), pairs in sorted(episodes.items()):
         error = mean([query_error(forecast, answer.truth) for answer, forecast in pairs])
-        reference = mean([query_error(answer.reference, answer.truth) for answer, _ in pairs])
-        episode = EpisodeError(episode_id, error, reference, len(pairs))
+        reference = mean([answer.reference_error for answer, _ in pairs])
+        episode = EpisodeScore(episode_id, error, reference, len(pairs))
         errors.setdefault(condition, []).append(episode)
     return {condition: found for condition, found in errors.items() if found}
-
-
-def query_error(forecast: Forecast, truth: Forecast) -> float:
-    """The sum of the five squared differences."""
-    return math.fsum((p - q) * (p - q) for p, q in zip(forecast, truth, strict=True))
 
 
 def loss_ratio(error: float, reference_error: float) -> float:
@@ -120,7 +115,7 @@ def json_text(record: Any) -> str:
     return json.dumps(plain(record), indent=2) + "\n"
 
 
-def _condition_score(episodes: list[EpisodeError]) -> ConditionScore:
+def _condition_score(episodes: list[EpisodeScore]) -> ConditionScore:
     error = mean([episode.error for episode in episodes])
     reference = mean([episode.reference_error for episode in episodes])
     queries = sum(episode.queries for episode in episodes)
