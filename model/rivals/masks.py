@@ -76,6 +76,10 @@ class Association(NamedTuple):
     def total(cls, parts: Iterable["Association"]) -> "Association":
         return cls(*map(fsum, zip((0, 0), *parts, strict=True)))
 
+    def scaled(self, step: float) -> "Association":
+        """The test for a quantity that is `step` higher at the marked ticks, rather than 1."""
+        return Association(self.score * step, self.information * step * step)
+
     def chi_square(self) -> float:
         return self.score**2 / self.information if self.information else 0.0
 

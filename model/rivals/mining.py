@@ -14,8 +14,8 @@ Lags = tuple[int, ...]
 LAGS = range(1, MAX_LAG + 1)
 TRIAL_FLIPS = (0.2, 0.4, 0.55, 0.7, 0.85)  # fractions of the cutoff; no flip is tried as well
 SIGNIFICANT = 18.0  # chance takes a chi-square this high once in 45,000 tests
-MIN_FOLLOWERS = 2
-SHORTLIST = 4
+MIN_FOLLOWERS, MIN_SHARE = 2, 0.08  # the share is of the commonest pattern's followers
+SHORTLIST = 4  # the most patterns that one machine's forecast weighs
 
 
 class Pattern(NamedTuple):
@@ -87,10 +87,11 @@ def mine(machines: Sequence[Masks], candidates: list[Lags]) -> dict[Pattern, dic
         best = matches(masks, candidates)[0]
         if best.chi_square > SIGNIFICANT:
             followers[best.lags][index] = best
+    enough = max(MIN_FOLLOWERS, MIN_SHARE * max(map(len, followers.values())))
     return {
         Pattern(lags, _size_lag([machines[index] for index in found])): found
         for lags, found in followers.items()
-        if len(found) >= MIN_FOLLOWERS
+        if len(found) >= enough
     }
 
 

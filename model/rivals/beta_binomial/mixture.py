@@ -4,7 +4,7 @@ Lists over flips have an entry for a flip at each tick from 0 to the cutoff, the
 """
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from math import exp, fsum, lgamma, log
 from operator import add, mul, sub, truediv
@@ -15,7 +15,7 @@ from ...numerics import dot, logsumexp, normalised, softmax
 from ..masks import Masks
 from ..mining import SHORTLIST, Pattern, matches
 from .beta import Tally, log_gamma_splits
-from .state import FLIP_BINS, Cells, PatternShare, Priors, State
+from .state import FLIP_BINS, Cells, PatternShare, State
 
 HOPELESS = 30.0  # a hypothesis this far below the best, at its own best flip, is dropped
 TINY = 1e-300
@@ -37,16 +37,13 @@ class Hypothesis(NamedTuple):
     orientations: tuple[tuple[Orientation, float], ...]  # each with its posterior probability
 
 
+Rows = list[tuple[Hypothesis, Sequence[float]]]  # for each hypothesis, a list over flips
+
+
 class MachinePosterior(NamedTuple):
     machine: Machine
     masks: Masks
-    likelihoods: dict[Hypothesis, Sequence[float]]  # ∝ P(hypothesis, spins | flip)
-    flip_factors: Sequence[float]  # P(flip | episode) / the sum of those likelihoods
-
-    def weights(self) -> Iterator[tuple[Hypothesis, list[float]]]:
-        """P(hypothesis, flip | episode)."""
-        for hypothesis, likelihoods in self.likelihoods.items():
-            yield hypothesis, list(map(mul, likelihoods, self.flip_factors))
+    weights: Rows  # P(hypothesis, flip | episode)
 
 
 class Posterior(NamedTuple):
@@ -58,13 +55,23 @@ def infer(episode: Episode, state: State) -> Posterior:
     """Weigh each machine's hypotheses, then pool the evidence on flips across the episode."""
     masks = [Masks.of(machine) for machine in episode.machines]
     likelihoods = [_likelihoods(*each, state) for each in zip(episode.machines, masks, strict=True)]
-    totals = [array("d", map(fsum, zip(*each.values(), strict=True))) for each in likelihoods]
-    changes, factors = _pool(totals, _flip_prior(episode.cutoff, state), state.changes)
-    return Posterior(changes, list(map(MachinePosterior, episode.machines, masks, likelihoods, factors)))
+    totals = [_summed(rows) for rows in likelihoods]
+    shares = state.short_changes if episode.is_short() else state.changes
+    changes, factors = _pool(totals, _flip_prior(episode.cutoff, state), shares)
+    for rows, factor in zip(likelihoods, factors, strict=True):
+        rows[:] = [
+            (hypothesis, array("d", list(map(mul, row, factor)))) for hypothesis, row in rows
+        ]
+    return Posterior(changes, list(map(MachinePosterior, episode.machines, masks, likelihoods)))
 
 
 def flip_bin(tick: int, cutoff: int) -> int:
     return FLIP_BINS * tick // (cutoff + 1)
+
+
+def _summed(rows: Rows) -> Sequence[float]:
+    """L_m: the likelihood of a machine's spins at each flip, whatever its hypothesis."""
+    return array("d", map(fsum, zip(*(row for _, row in rows), strict=True)))
 
 
 def _flip_prior(cutoff: int, state: State) -> list[float]:
@@ -74,7 +81,7 @@ def _flip_prior(cutoff: int, state: State) -> list[float]:
 def _pool(
     totals: Sequence[Sequence[float]], prior: list[float], change_shares: Sequence[float]
 ) -> tuple[Sequence[float], list[Sequence[float]]]:
-    """The posterior on the kind of change, and each machine's `flip_factors`."""
+    """The posterior on the kind of change, and for each machine P(flip | episode) / L_m."""
     # P(spins | a flip per machine) = Π_m Σ_t P(t)·L_m(t)
     alone = [dot(prior, total) for total in totals]
     # P(spins | a shared flip) = Σ_t P(t)·Π_m L_m(t)
@@ -91,33 +98,36 @@ def _pool(
     return changes, factors
 
 
-def _likelihoods(machine: Machine, masks: Masks, state: State) -> dict[Hypothesis, Sequence[float]]:
+def _likelihoods(machine: Machine, masks: Masks, state: State) -> Rows:
+    """P(hypothesis, the machine's spins | flip), up to one factor."""
     priors = state.priors(machine)
     cells = priors.win_cells(machine.signal)
-    logs: dict[Hypothesis, tuple[float, list[float]]] = {}
+    logs = []
     for pattern, share in shortlist(masks, state.patterns):
         even, odd = masks.parity_cells(pattern.lags)
         sizes, sides = _orientations(masks, pattern, priors.sizes)
-        rest = cells.plain.log_marginal(*Tally.of(masks.wins, masks.seen & ~(even | odd)))
+        rest = Tally.of(masks.wins, masks.seen & ~(even | odd))
         constant, even_hot, odd_hot = _flip_evidence(masks, even, odd, cells)
-        base = log(share / 2) + sizes + rest + constant
-        if even or odd:
-            logs[Hypothesis(pattern, even, odd, sides)] = base, even_hot
-            logs[Hypothesis(pattern, odd, even, sides)] = base, odd_hot
-        else:  # with both cells empty, the two hypotheses are one
-            logs[Hypothesis(pattern, 0, 0, sides)] = base + log(2), even_hot
+        base = log(share / 2) + sizes + constant
+        for hypothesis, prior, terms in (
+            (Hypothesis(pattern, even, odd, sides), cells.first_high, even_hot),
+            (Hypothesis(pattern, odd, even, sides), cells.second_high, odd_hot),
+        ):
+            logs.append((hypothesis, base + prior.log_marginal(*rest), terms))
     sizes, sides = _orientations(masks, Pattern(), priors.sizes)
-    plain = log(state.no_pattern) + sizes + cells.plain.log_marginal(*Tally.of(masks.wins, masks.seen))
-    peaks = {hypothesis: base + max(terms) for hypothesis, (base, terms) in logs.items()}
-    top = max([plain, *peaks.values()])
-    likelihoods: dict[Hypothesis, Sequence[float]] = {
-        hypothesis: array("d", [exp(term + base - top) for term in terms])
-        for hypothesis, (base, terms) in logs.items()
-        if peaks[hypothesis] > top - HOPELESS
-    }
+    plain = (
+        log(state.no_pattern) + sizes + cells.plain.log_marginal(*Tally.of(masks.wins, masks.seen))
+    )
+    peaks = [base + max(terms) for _, base, terms in logs]
+    top = max([plain, *peaks])
+    likelihoods: Rows = [
+        (hypothesis, array("d", [exp(term + base - top) for term in terms]))
+        for (hypothesis, base, terms), peak in zip(logs, peaks, strict=True)
+        if peak > top - HOPELESS
+    ]
     # Having no pattern is never ruled out, so that no flip has a likelihood of 0.
-    likelihoods[Hypothesis(Pattern(), 0, 0, sides)] = [max(exp(plain - top), TINY)] * (masks.cutoff + 2)
-    return likelihoods
+    flat = [max(exp(plain - top), TINY)] * (masks.cutoff + 2)
+    return [*likelihoods, (Hypothesis(Pattern(), 0, 0, sides), flat)]
 
 
 def shortlist(masks: Masks, patterns: Sequence[PatternShare]) -> Sequence[PatternShare]:
@@ -152,13 +162,23 @@ def _flip_evidence(
     return constant, even_hot, odd_hot
 
 
-def _orientations(masks: Masks, pattern: Pattern, sizes: Cells) -> tuple[float, tuple[tuple[Orientation, float], ...]]:
+def _orientations(
+    masks: Masks, pattern: Pattern, sizes: Cells
+) -> tuple[float, tuple[tuple[Orientation, float], ...]]:
     """log P(the sizes of the wins), and the posterior on which way round the size cells are."""
+    if pattern.size_lag is None:
+        return sizes.plain.log_marginal(*Tally.of(masks.bigs, masks.wins)), (
+            (Orientation(0, 0), 1.0),
+        )
     first, second = masks.size_cells(pattern.size_lag)
-    one, two, rest = (Tally.of(masks.bigs, masks.wins & c) for c in (first, second, ~(first | second)))
+    one, two, rest = (
+        Tally.of(masks.bigs, masks.wins & c) for c in (first, second, ~(first | second))
+    )
     logs = [
-        sizes.high.log_marginal(*high) + sizes.low.log_marginal(*low)
-        for high, low in ((one, two), (two, one))
+        sizes.high.log_marginal(*high) + sizes.low.log_marginal(*low) + unplaced.log_marginal(*rest)
+        for high, low, unplaced in ((one, two, sizes.first_high), (two, one, sizes.second_high))
     ]
-    sides = zip((Orientation(first, second), Orientation(second, first)), softmax(logs), strict=True)
-    return logsumexp(logs) - log(2) + sizes.plain.log_marginal(*rest), tuple(sides)
+    sides = zip(
+        (Orientation(first, second), Orientation(second, first)), softmax(logs), strict=True
+    )
+    return logsumexp(logs) - log(2), tuple(sides)

@@ -1,6 +1,6 @@
 """From the mixture's posterior to forecasts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import fsum
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from ..masks import Masks
 from ..payouts import nudged, payout_forecast
 from .beta import Beta, Tally
 from .mixture import Hypothesis, MachinePosterior, Orientation, hot_counts, infer
+from .peers import nudges
+from .reading import likeliest
 from .state import Cells, State
 
 NEGLIGIBLE = 1e-4  # the most weight that a hypothesis loses by leaving out its unlikely flips
@@ -27,19 +29,8 @@ class NextCell(NamedTuple):
 def forecast(episode: Episode, state: State) -> list[Forecast]:
     """The posterior-weighted average of every hypothesis's forecast, for each machine."""
     machines = infer(episode, state).machines
-    surprises = [_surprise(machine.masks, state.peer_lag) for machine in machines]
-    total, per_peer = fsum(surprises), state.peer_nudge / max(len(machines) - 1, 1)
-    return [
-        _machine_forecast(machine, per_peer * (total - own), state)
-        for machine, own in zip(machines, surprises, strict=True)
-    ]
-
-
-def _surprise(masks: Masks, lag: int) -> float:
-    """The win `lag` ticks before the cutoff, less the machine's usual rate; 0 if unseen."""
-    if not masks.at_cutoff(masks.seen << lag):
-        return 0.0
-    return masks.at_cutoff(masks.wins << lag) - masks.wins.bit_count() / masks.seen.bit_count()
+    shifts = nudges([likeliest(machine) for machine in machines], state.peers)
+    return [_machine_forecast(*each, state) for each in zip(machines, shifts, strict=True)]
 
 
 def _machine_forecast(posterior: MachinePosterior, nudge: float, state: State) -> Forecast:
@@ -47,7 +38,7 @@ def _machine_forecast(posterior: MachinePosterior, nudge: float, state: State) -
     priors = state.priors(machine)
     cells = priors.win_cells(machine.signal)
     win = big = total = 0.0
-    for hypothesis, weights in posterior.weights():
+    for hypothesis, weights in posterior.weights:
         if max(weights) < NEGLIGIBLE / len(weights):
             continue
         for cell in _next_cells(masks, hypothesis, weights, cells):
@@ -61,7 +52,7 @@ def _machine_forecast(posterior: MachinePosterior, nudge: float, state: State) -
 
 
 def _next_cells(
-    masks: Masks, hypothesis: Hypothesis, weights: list[float], cells: Cells
+    masks: Masks, hypothesis: Hypothesis, weights: Sequence[float], cells: Cells
 ) -> Iterator[NextCell]:
     """The cell of the next spin without a flip, and with one."""
     hot, cold = hypothesis.hot, hypothesis.cold

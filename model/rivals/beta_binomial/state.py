@@ -13,13 +13,17 @@ from .beta import Beta
 SHIFTS = Range(-8, 8)
 FLIP_BINS = 20
 
+ChangeShares = tuple[Weight, Weight, Weight]  # no flip, a flip per machine, one shared flip
+
 
 class Cells(NamedTuple):
-    """Priors on a rate in the two cells of a pattern, and where the cell is not known."""
+    """Priors on a rate, where a pattern sorts spins into a first and a second cell."""
 
     high: Beta
     low: Beta
-    plain: Beta
+    first_high: Beta  # for spins that gaps leave in neither cell, if the first is the high one
+    second_high: Beta  # the same, if the second is
+    plain: Beta  # with no pattern
 
 
 class Priors(NamedTuple):
@@ -38,15 +42,23 @@ class PatternShare(NamedTuple):
     share: Weight
 
 
+class Peers(NamedTuple):
+    """The constants of the peer nudge, which is added to the logit of a win."""
+
+    lag: Lag = 1
+    effect: Annotated[float, SHIFTS] = 0.0  # per share of the peers that won at that lag
+    luck: Annotated[float, SHIFTS] = 0.0  # the part of the episode's recent luck that lasts
+
+
 class State(NamedTuple):
     """The empirical-Bayes priors. Shares are relative."""
 
     patterns: tuple[PatternShare, ...]
     no_pattern: Weight
-    changes: tuple[Weight, Weight, Weight]  # no flip, a flip per machine, one shared flip
+    changes: ChangeShares
+    short_changes: ChangeShares  # for a short history
     flip_shares: tuple[Weight, ...]  # a histogram of flip ticks, from 0 to the cutoff
-    peer_lag: Lag
-    peer_nudge: Annotated[float, SHIFTS]  # the logit of a win, per share of peers that won
+    peers: Peers
     types: dict[str, Priors]
     other_types: Priors
     payouts: baselines.State  # splits a big win among 2, 5 and 20
@@ -61,20 +73,21 @@ class State(NamedTuple):
 
 def describe(state: State) -> list[str]:
     """What the state holds, in plain lines."""
-    lines = [
-        f"{share:.0%} of machines follow {pattern.words()}." for pattern, share in state.patterns
-    ]
+    lines = [f"{share:.0%} of machines follow {pair.words()}." for pair, share in state.patterns]
     lines.append(f"{state.no_pattern:.0%} of machines follow no lag pair.")
     if state.patterns:
+        stable, drift, shared = state.changes
         lines.append(
-            "Episodes: {:.0%} stable, {:.0%} with a flip per machine, {:.0%} with a shared flip.".format(
-                *state.changes
-            )
+            f"Of full histories, {stable:.0%} have no flip, {drift:.0%} one per machine"
+            f" and {shared:.0%} a shared one."
         )
         for kind, priors in state.types.items():
-            high, low, _ = (prior.mean for prior in priors.win_cells(0))
+            cells = priors.win_cells(0)
             lines.append(
-                f"Type {kind} wins {high:.0%} in its hot cell and {low:.0%} in its cold one, at signal 0."
+                f"At signal 0, type {kind} wins {cells.high.mean:.0%} in its hot cell"
+                f" and {cells.low.mean:.0%} in its cold one."
             )
-    peers = f"Peers' wins at lag {state.peer_lag} move the logit by {state.peer_nudge:+.2f}."
-    return [*lines, peers if state.peer_nudge else "Peers have no clear effect."]
+    lag, effect, luck = state.peers
+    peers = f"Peers' wins at lag {lag} move the logit by {effect:+.2f}."
+    lines.append(peers if effect else "Peers' wins have no clear effect at any one lag.")
+    return [*lines, f"An episode's recent luck carries over with a weight of {luck:.2f}."]

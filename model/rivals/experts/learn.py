@@ -16,8 +16,8 @@ from .state import SLOPES, State
 
 MINING_TICKS, TUNING_TICKS = 45_000, 20_000
 LATE_SPINS = 24  # of each machine are replayed: those most like the spin to be forecast
-DISCOUNTS = (0.95, 0.99)
-LEARNING_RATES = (2.0, 5.0)
+DISCOUNTS = (0.98, 0.995)
+LEARNING_RATES = (2.0, 6.0)
 SLOPE_PRIOR = 50.0  # the precision of a normal prior around a slope of 1
 NEWTON_STEPS = 3
 

@@ -24,6 +24,7 @@ def describe(state: State) -> list[str]:
     mined = [f"Pattern experts follow {pattern.words()}." for pattern in state.patterns]
     return [
         *(mined or ["No lag pattern was found, so there are no pattern experts."]),
-        f"Hedge learns at rate {state.learning_rate:g}, and discounts losses by {state.discount:g} a spin.",
+        f"Hedge learns at rate {state.learning_rate:g}."
+        f" Each spin discounts earlier losses by {state.discount:g}.",
         f"Calibration scales the move from a type's usual win rate by {state.slope:.2f}.",
     ]
