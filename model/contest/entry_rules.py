@@ -1,16 +1,20 @@
 """The organizers' rules for an entry ZIP."""
 
 import json
+import os
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from ..errors import HouseEdgeError
 from ..schema import from_data, parse_json
+from .faults import Breach, Fault, Rule, gather
+from .files import File
 
 README, RECIPE, SUBMISSION = "README.md", "reproduce.json", "submission.csv"
 IMAGE = "python"
@@ -20,16 +24,6 @@ MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_ROOT_FILE_BYTES = 65_536
 ENCRYPTED = 0x1  # a bit of ZipInfo.flag_bits
 ORDINARY_TYPES = (0, stat.S_IFREG, stat.S_IFDIR)  # Windows tools record no type
-
-
-class Rule(NamedTuple):
-    """What is wrong when a rule is broken, and how to mend it."""
-
-    fault: str
-    remedy: str
-
-
-Breach = tuple[Rule, str]  # the rule, and where or by how much it is broken
 
 SLIM = "Pack only the code and its parameters; the rerun gets the kit at /data."
 RENAME = "Rename it, with / between folders."
@@ -81,19 +75,26 @@ def read_recipe(archive: ZipFile) -> Recipe:
     return from_data(Recipe, parse_json(archive.read(RECIPE), RECIPE), RECIPE)
 
 
-def breaches(path: Path) -> Iterator[Breach]:
-    """Every way in which the ZIP at `path` breaks the rules. Nothing is unpacked to disk."""
+def read_readme(path: Path) -> str:
+    """An entry's README, or nothing if the file is no entry."""
+    with suppress(Exception), ZipFile(path) as archive, archive.open(README) as file:
+        return file.read(MOST_ROOT_FILE_BYTES).decode(errors="replace")
+    return ""
+
+
+def check_zip(path: Path) -> list[Fault]:
+    """Every kind of fault for which the organizers would refuse the ZIP. Nothing is unpacked."""
+    with File(path).open() as file:
+        return gather(_breaches(file))
+
+
+def _breaches(file: IO[bytes]) -> Iterator[Breach]:
+    if (size := file.seek(0, os.SEEK_END)) > MOST_BYTES:
+        yield TOO_LARGE, f"{size:,} bytes"
     try:
-        size, file = path.stat().st_size, path.open("rb")
-    except OSError as error:
-        raise HouseEdgeError(f"{path}: cannot be read: {error.strerror}") from None
-    with file:
-        if size > MOST_BYTES:
-            yield TOO_LARGE, f"{size:,} bytes"
-        try:
-            yield from _archive_breaches(ZipFile(file))
-        except Exception as error:  # zipfile lets each decompressor's own errors through
-            yield UNREADABLE, str(error) or type(error).__name__
+        yield from _archive_breaches(ZipFile(file))
+    except Exception as error:  # zipfile lets each decompressor's own errors through
+        yield UNREADABLE, str(error) or type(error).__name__
 
 
 def _archive_breaches(archive: ZipFile) -> Iterator[Breach]:

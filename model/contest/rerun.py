@@ -80,7 +80,7 @@ def _run(command: Sequence[str], root: Path, seconds: float) -> None:
     try:
         code = process.wait(seconds)
     except subprocess.TimeoutExpired:
-        raise HouseEdgeError(f"the rerun did not end within {seconds:g} seconds") from None
+        raise HouseEdgeError(f"the rerun did not end within {seconds:g} s") from None
     finally:
         _end(process)
     if code:

@@ -1,0 +1,26 @@
+"""Say whether B is really better than A on the validation split."""
+
+from argparse import Namespace
+
+from ..contest.answers import read_answers
+from ..contest.compare import compare
+from ..contest.kit import read_kit
+from .console import Console
+from .parser import Parser
+
+EXAMPLE = "--data public old.csv new.csv"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_data()
+    parser.add_argument("a", metavar="A", help="forecasts made with --split validation")
+    parser.add_argument("b", metavar="B", help="their challenger")
+    parser.add_json()
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the bootstrap's seed")
+
+
+def run(args: Namespace, console: Console) -> None:
+    answers = read_answers(read_kit(args.data))
+    a, b = map(answers.read_forecasts, (args.a, args.b))
+    result = compare(answers, a, b, args.seed)
+    console.result(result.json() if args.json else result.table())

@@ -1,0 +1,69 @@
+"""Simulate a kit, fit, predict, score and report, with nothing to download.
+
+DIR is left holding the kit (public), submission.csv, validation.csv and report.html.
+"""
+
+from argparse import Namespace
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from .. import api
+from ..contest.answers import read_answers
+from ..contest.entry import has_queries
+from ..contest.kit import read_kit
+from ..contest.score import score
+from ..contest.submission import submission_text
+from ..errors import HouseEdgeError
+from ..learn.account import describe
+from ..output import Output
+from ..report.page import report_html
+from ..workers import Workers
+from . import simulate
+from .console import Console
+from .parser import Parser
+
+EXAMPLE = "--out demo"
+SUBMISSION, VALIDATION, REPORT = RESULTS = ("submission.csv", "validation.csv", "report.html")
+
+
+def add_arguments(parser: Parser) -> None:
+    about = "the folder to fill (default: demo)"
+    parser.add_argument("--out", default="demo", type=Path, metavar="DIR", help=about)
+    simulate.add_world(parser, fewest_episodes=1)
+    parser.add_method()
+    parser.add_jobs()
+
+
+def run(args: Namespace, console: Console) -> None:
+    _refuse_others_results(args.out)
+    simulate.run(args, console)
+    kit = read_kit(args.out)
+    with ExitStack() as stack, Workers(args.jobs) as workers:
+        outputs = {n: stack.enter_context(Output(args.out / n, kit.paths())) for n in RESULTS}
+
+        def write(name: str, what: str, text: str) -> None:
+            outputs[name].write(text.encode())
+            console.wrote(what, outputs[name].name, text.encode())
+
+        console.progress("Fitting")
+        validation = api.predict(kit, "validation", None, method=args.method, workers=workers)
+        if validation.fit:
+            console.result(describe(validation.fit))
+        console.progress("Forecasting")
+        test = api.forecast(kit.episodes("test"), validation.params, workers)
+        for name, forecasts in ((SUBMISSION, test), (VALIDATION, validation.forecasts)):
+            write(name, f"{len(forecasts):,} rows", submission_text(forecasts))
+        table = score(read_answers(kit), validation.forecasts).table()
+        console.result(f"\nThe score on validation:\n{table}")
+        console.progress("Drawing the report")
+        write(REPORT, "the report", report_html(kit, "validation", validation, None, workers))
+
+
+def _refuse_others_results(folder: Path) -> None:
+    """Results may be replaced only along with their kit, which `simulate` in turn guards."""
+    found = [folder / name for name in RESULTS if (folder / name).exists()]
+    with suppress(HouseEdgeError):  # there is no kit
+        query_ids = read_kit(folder).queries("test")
+        found = [p for p in found if p.name == SUBMISSION and not has_queries(p, query_ids)]
+    if found:
+        raise HouseEdgeError(f"{found[0]}: not from an earlier demo; choose another --out")

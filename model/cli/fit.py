@@ -1,0 +1,57 @@
+"""Rediscover the rules and refit every constant, from the train split alone."""
+
+import os
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from .. import api
+from ..contest.kit import read_kit
+from ..errors import HouseEdgeError
+from ..learn.account import describe
+from ..output import STDOUT, Output
+from ..params import params_text
+from ..workers import Workers
+from .console import Console
+from .forecasting import DEFAULT_PARAMS
+from .parser import Parser
+
+EXAMPLE = "--data public"
+USUAL_KITS = ("/data", "./public")
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_data(default=" or ".join(USUAL_KITS))
+    about = "the parameters to write; - is stdout (default: params.json)"
+    parser.add_argument("--out", default=DEFAULT_PARAMS, metavar="P", help=about)
+    parser.add_method()
+    parser.add_jobs()
+
+
+def run(args: Namespace, console: Console) -> None:
+    kit = read_kit(_usual_kit() if args.data is None else args.data)
+    with Output(args.out, kit.paths()) as output, Workers(args.jobs) as workers:
+        console.note(f"Using the train split of {kit.name}")
+        episodes = kit.episodes("train", labels=True)
+        if not episodes:
+            raise HouseEdgeError(f"{kit.file('train', 'queries.csv')}: no queries to fit on")
+        console.progress(f"Fitting {len(episodes):,} episodes")
+        fit = api.fit(episodes, args.method, workers)
+        content = params_text(fit.params).encode()
+        (console.note if _is_stdout(output.name) else console.result)(describe(fit))
+        output.write(content)
+    console.wrote(f"the {fit.params.method} parameters", args.out, content)
+
+
+def _usual_kit() -> str:
+    found = [name for name in USUAL_KITS if Path(name).is_dir()]
+    if len(found) != 1:
+        state = "both {} and {} exist" if found else "neither {} nor {} exists"
+        raise HouseEdgeError(f"{state.format(*USUAL_KITS)}; name the kit with --data")
+    return found[0]
+
+
+def _is_stdout(name: str) -> bool:
+    with suppress(OSError):
+        return name == STDOUT or os.path.samestat(Path(name).stat(), os.fstat(1))
+    return False

@@ -1,0 +1,42 @@
+"""What the commands that forecast have in common."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from .. import api
+from ..contest.kit import Kit
+from ..errors import HouseEdgeError
+from ..params import Params, read_params
+from ..workers import Workers
+from .console import Console
+
+# A checkout or an entry keeps its parameters beside the scripts; installed, they are the user's.
+IS_INSTALLED = __name__.partition(".")[0] != "model"
+DEFAULT_PARAMS = (Path() if IS_INSTALLED else Path(__file__).parents[2]) / "params.json"
+
+
+def inputs(args: Namespace, kit: Kit) -> list[Path]:
+    """What must not be overwritten. The default parameters count even when others are used."""
+    return [*kit.paths(), DEFAULT_PARAMS, Path(args.params or DEFAULT_PARAMS)]
+
+
+def stored_params(args: Namespace) -> Params | None:
+    if args.params is not None:
+        return read_params(args.params)
+    if DEFAULT_PARAMS.exists():
+        return read_params(DEFAULT_PARAMS)
+    if args.no_refit:
+        raise HouseEdgeError(f"{DEFAULT_PARAMS}: not there, and --no-refit needs it or --params")
+    return None
+
+
+def predict(
+    args: Namespace, kit: Kit, split: str, stored: Params | None, workers: Workers, console: Console
+) -> api.Prediction:
+    console.progress(f"Forecasting {split}")
+    prediction = api.predict(
+        kit, split, stored, method=args.method, refit=not args.no_refit, workers=workers
+    )
+    if prediction.notice:
+        console.note(f"note: {prediction.notice}")
+    return prediction

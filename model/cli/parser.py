@@ -1,0 +1,64 @@
+"""The argument parser, with the flags that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+
+from ..contest.kit import SPLITS, Kit
+from ..methods import METHOD_NAMES
+from ..version import VERSION
+
+MOST_JOBS = 64
+
+
+class Parser(ArgumentParser):
+    """A parser whose help opens with an example."""
+
+    def __init__(self, program: str, example: str, about: str | None) -> None:
+        super().__init__(program, description=about, formatter_class=RawDescriptionHelpFormatter)
+        self.example = f"{program} {example}".rstrip()
+        self.add_argument("--version", action="version", version=f"house-edge {VERSION}")
+
+    def format_help(self) -> str:
+        return f"example: {self.example}\n\n{super().format_help()}"
+
+    def add_data(self, default: str = "") -> None:
+        about = "the kit: its ZIP, its public folder, the folder above, or one split's folder"
+        about += default and f" (default: {default})"
+        self.add_argument("--data", required=not default, metavar="KIT", help=about)
+
+    def add_split(self) -> None:
+        self.add_argument("--split", choices=SPLITS, help="the split to work on (default: test)")
+
+    def add_method(self) -> None:
+        about = f"one of {', '.join(METHOD_NAMES)} (default: chosen by the fit)"
+        self.add_argument("--method", choices=METHOD_NAMES, metavar="M", help=about)
+
+    def add_jobs(self) -> None:
+        about = "how many processes share the work (default: the usable cores, up to a few)"
+        self.add_argument("--jobs", type=whole_number(1, MOST_JOBS), metavar="N", help=about)
+
+    def add_json(self) -> None:
+        self.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+    def add_forecasting(self) -> None:
+        """The flags that the `forecasting` module reads."""
+        self.add_argument("--params", metavar="P", help="stored parameters (default: params.json)")
+        about = "use the stored parameters even if they were fitted on another kit"
+        self.add_argument("--no-refit", action="store_true", help=about)
+        self.add_method()
+        self.add_jobs()
+
+
+def chosen_split(args: Namespace, kit: Kit) -> str:
+    return str(args.split or kit.split or "test")
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    """An argument type."""
+
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ArgumentTypeError(f"found {text!r}, expected a whole number from {low} to {high}")
+        return int(text)
+
+    return convert

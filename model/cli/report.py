@@ -1,0 +1,35 @@
+"""Show what the model found, as one self-contained HTML page.
+
+With --split validation, the page also shows the score and the true probabilities.
+"""
+
+from argparse import Namespace
+
+from ..contest.kit import read_kit
+from ..output import Output
+from ..report.page import report_html
+from ..workers import Workers
+from .console import Console
+from .forecasting import inputs, predict, stored_params
+from .parser import Parser, chosen_split
+
+EXAMPLE = "--data public --out report.html --split validation"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_data()
+    parser.add_argument("--out", required=True, metavar="F", help="the page to write; - is stdout")
+    parser.add_split()
+    parser.add_forecasting()
+
+
+def run(args: Namespace, console: Console) -> None:
+    kit = read_kit(args.data)
+    split = chosen_split(args, kit)
+    with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
+        stored = stored_params(args)
+        prediction = predict(args, kit, split, stored, workers, console)
+        console.progress("Drawing the report")
+        content = report_html(kit, split, prediction, stored, workers).encode()
+        output.write(content)
+    console.wrote(f"a report on {len(prediction.episodes):,} episodes", args.out, content)

@@ -1,0 +1,23 @@
+"""Give the official score of a forecast file on the validation split."""
+
+from argparse import Namespace
+
+from ..contest.answers import read_answers
+from ..contest.kit import read_kit
+from ..contest.score import score
+from .console import Console
+from .parser import Parser
+
+EXAMPLE = "--data public validation.csv"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_data()
+    parser.add_argument("file", metavar="F", help="forecasts made with --split validation")
+    parser.add_json()
+
+
+def run(args: Namespace, console: Console) -> None:
+    answers = read_answers(read_kit(args.data))
+    result = score(answers, answers.read_forecasts(args.file))
+    console.result(result.json() if args.json else result.table())

@@ -1,0 +1,43 @@
+"""Write a whole kit in the contest's format, into DIR/public.
+
+A kit that simulate did not make, or that has been edited since, is never overwritten.
+"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..simulate.kit import write_kit
+from ..simulate.worlds import WORLDS, EpisodeCounts, read_world
+from .console import Console
+from .parser import Parser, whole_number
+
+EXAMPLE = "--out practice --world adaptation --seed 7"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the kit's folder")
+    add_world(parser, fewest_episodes=0)
+
+
+def add_world(parser: Parser, fewest_episodes: int) -> None:
+    about = f"a world file (JSON), or one of {', '.join(WORLDS)} (default: main)"
+    parser.add_argument("--world", default="main", metavar="W", help=about)
+    about = "the same world and seed give the same kit (default: 0)"
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help=about)
+    parser.add_argument(
+        "--episodes",
+        nargs=3,
+        type=whole_number(fewest_episodes, 100_000),
+        metavar=("TRAIN", "VALIDATION", "TEST"),
+        help="how many episodes each split has (default: the world's)",
+    )
+
+
+def run(args: Namespace, console: Console) -> None:
+    world = read_world(args.world)
+    if args.episodes:
+        world = world._replace(episodes=EpisodeCounts(*args.episodes))
+    console.progress(f"Simulating {sum(world.episodes):,} episodes")
+    public = write_kit(args.out, world, args.seed)
+    counts = ", ".join(f"{count:,} {split}" for split, count in world.episodes._asdict().items())
+    console.note(f"Wrote a kit of {counts} episodes to {public}")
