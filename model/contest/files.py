@@ -9,7 +9,7 @@ from ..errors import HouseEdgeError
 from .limits import MAX_BYTES
 
 if TYPE_CHECKING:
-    from zipfile import ZipFile
+    from zipfile import ZipFile, ZipInfo
 
 
 class File(NamedTuple):
@@ -19,7 +19,7 @@ class File(NamedTuple):
     member: str | None = None
 
     def __str__(self) -> str:
-        return str(self.path / (self.member or ""))
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
 
     def child(self, name: str) -> "File":
         if self.member is None:
@@ -33,7 +33,10 @@ class File(NamedTuple):
             with reading(self), self.path.open("rb") as stream:
                 yield stream
         else:
-            with _open_zip(self.path) as archive, archive.open(self.member) as stream:
+            with (
+                _open_zip(self.path) as archive,
+                archive.open(_index(archive)[self.member]) as stream,
+            ):
                 yield stream
 
 
@@ -53,7 +56,7 @@ def zip_members(path: Path) -> list[str]:
     from zipfile import ZIP_DEFLATED, ZIP_STORED
 
     with _open_zip(path) as archive:
-        entries = archive.infolist()
+        entries, names = archive.infolist(), [*_index(archive)]
     size = sum(entry.file_size for entry in entries)
     if size > MAX_BYTES:
         raise HouseEdgeError(f"{path}: unpacks to {size:,} bytes, expected at most {MAX_BYTES:,}")
@@ -64,7 +67,12 @@ def zip_members(path: Path) -> list[str]:
                 f"{path}: {entry.filename!r} is encrypted or unusually compressed, "
                 "expected a plain ZIP; unpack it and give the folder"
             )
-    return [entry.filename for entry in entries]
+    return names
+
+
+def _index(archive: "ZipFile") -> dict[str, "ZipInfo"]:
+    # Windows PowerShell writes backslashes between folders.
+    return {entry.filename.replace("\\", "/").lstrip("/"): entry for entry in archive.infolist()}
 
 
 @contextmanager
@@ -75,7 +83,7 @@ def _open_zip(path: Path) -> Iterator["ZipFile"]:
     try:
         with reading(path), ZipFile(path) as archive:
             yield archive
-    except (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
+    except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise HouseEdgeError(
             f"{path}: expected a kit's folder or an undamaged ZIP ({str(error) or 'cut short'})"
         ) from None

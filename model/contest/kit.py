@@ -1,6 +1,6 @@
 """Find a kit's files, in a folder or a ZIP, and read its splits as episodes."""
 
-import os
+import stat
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -54,7 +54,7 @@ class Kit(NamedTuple):
 
     def owns(self, path: Path | str) -> bool:
         """Whether `path` is one of the kit's files, under any name."""
-        return os.path.exists(path) and any(map(Path(path).samefile, self.paths()))  # noqa: PTH110
+        return Path(path).exists() and any(map(Path(path).samefile, self.paths()))
 
     def file(self, split: str, name: str) -> File:
         """One of a split's files, which must be there."""
@@ -134,16 +134,18 @@ def _folder_kit(path: Path) -> Kit:
     def exists(file: File) -> bool:
         return file.path.exists()
 
-    if _is_split(File(path), exists):
-        named = path if path.name.lower() in SPLITS else path.resolve()
-        return _assemble(path, File(named.parent), exists, File(named))
-    kit = _assemble(path, File(path), exists)
-    return kit if kit.folders else _assemble(path, File(path / "public"), exists)
+    for root in (path, path / "public"):
+        if (kit := _assemble(path, File(root), exists)).folders:
+            return kit
+    if not _is_split(File(path), exists):
+        return kit
+    named = path if path.name.lower() in SPLITS else path.resolve()  # "." has no name or parent
+    return _assemble(path, File(named.parent), exists, File(named))
 
 
 def _zip_kit(path: Path) -> Kit:
-    if path.suffix.lower() == ".csv" and path.exists():
-        raise HouseEdgeError(f"{path}: a single table, expected the kit's folder or its ZIP")
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise HouseEdgeError(f"{path}: a device or a pipe, expected a kit's folder or its ZIP")
     members = {name for name in zip_members(path) if "__MACOSX" not in name.split("/")}
 
     def exists(file: File) -> bool:

@@ -62,8 +62,9 @@ class Table:
         if value is None or not value.is_integer() or not low <= value <= (high or value):
             bounds = f"of {low} or more" if high is None else f"from {low} to {high:,}"
             raise self.wrong(column, cell, f"a whole number {bounds}")
-        could_be_larger = self._delimiter != "," and (high is None or 1000 * value <= high)
-        if could_be_larger and MAYBE_THOUSANDS.fullmatch(cell):
+        # Only among commas is the point in "2.000" sure to be a decimal point.
+        ambiguous = MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell or self._delimiter != ",")
+        if ambiguous and (high is None or 1000 * value <= high):
             raise self.wrong(
                 column, cell, f"either {value:.0f} or {value:.0f}000, with no separator"
             )
@@ -83,8 +84,7 @@ class Table:
         return value
 
     def _number(self, cell: str) -> float | None:
-        if self._delimiter != ",":
-            cell = cell.replace(",", ".")
+        cell = cell.replace(",", ".").replace("−", "-")
         # float() alone would take "nan", "1_0" and the digits of other scripts.
         return float(cell) if NUMBER.fullmatch(cell) else None
 
