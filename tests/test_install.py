@@ -1,0 +1,90 @@
+"""Both ways of installing give a command and a package that work outside the checkout."""
+
+import shutil
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from commands import ROOT, copy_product, run
+
+from model.version import VERSION
+
+# Offline: the build borrows the pinned backend from the development tools.
+PIP = ("-m", "pip", "install", "--no-index", "--no-build-isolation", "--check-build-dependencies")
+TOOLS = {"PYTHONPATH": sysconfig.get_path("purelib")}
+
+
+def from_wheel(source):
+    run(sys.executable, "-m", "build", "--no-isolation", source)  # by way of the source archive
+    (wheel,) = source.glob("dist/*.whl")
+    return wheel
+
+
+def from_git(source):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    settings = ("user.name=Test", "user.email=test@example.com", "commit.gpgsign=false")
+    git = ("git", *(word for setting in settings for word in ("-c", setting)))
+    for words in (["init"], ["add", "."], ["commit", "--no-verify", "-m", "Test"]):
+        run(*git, *words, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.fixture(scope="module", params=[from_wheel, from_git])
+def scripts(request, tmp_path_factory):
+    """The folder of commands of an environment that holds House Edge and nothing else."""
+    folder = tmp_path_factory.mktemp("install")
+    source = copy_product(folder / "source")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    venv.create(folder / "venv", symlinks=sys.platform != "win32")
+    scripts = Path(sysconfig.get_path("scripts", "venv", {"base": folder / "venv"}))
+    run(scripts / "python", *PIP, request.param(source), cwd=folder, env=TOOLS)
+    shutil.rmtree(source / "model")
+    return scripts
+
+
+def test_the_package_is_typed_and_has_no_dependencies(scripts, tmp_path):
+    program = (
+        "import house_edge.api; from importlib import metadata, resources\n"
+        "(only,) = metadata.distributions()\n"
+        "print(only.version, only.requires, only.read_text('top_level.txt').strip())\n"
+        "print((resources.files('house_edge') / 'py.typed').is_file())"
+    )
+    printed = run(scripts / "python", "-c", program, cwd=tmp_path).stdout.decode()
+    assert printed.split() == [VERSION, "None", "house_edge", "True"]
+
+
+def test_every_command_works(scripts, tmp_path):
+    for words in (
+        "simulate --out kit --episodes 8 4 4",
+        "predict --data kit --split validation --out a.csv",
+        "score --data kit a.csv",
+        "compare --data kit a.csv kit/public/validation/reference.csv",
+        "pack --data kit --out entry.zip",
+        "check --data kit entry.zip",
+        "verify entry.zip --data kit --submission submission.csv",
+        "report --data kit --out report.html",
+        "demo --episodes 8 4 4",
+    ):
+        run(scripts / "house-edge", *words.split(), cwd=tmp_path)
+    assert (tmp_path / "demo/report.html").exists()
+    assert not (tmp_path / "params.json").exists()
+
+
+def test_parameters_default_to_the_current_folder(scripts, small_kit, tmp_path):
+    predict = (scripts / "house-edge", "predict", "--data", small_kit, "--out", "-")
+    run(*predict, "--no-refit", cwd=tmp_path, code=1)
+    fitted_in_memory = run(*predict, "--method", "global", cwd=tmp_path).stdout
+    run(scripts / "house-edge", "fit", "--data", small_kit, "--method", "global", cwd=tmp_path)
+    assert (tmp_path / "params.json").exists()
+    assert run(*predict, "--no-refit", cwd=tmp_path).stdout == fitted_in_memory
+
+
+def test_an_installed_pack_gives_the_checkouts_bytes(scripts, small_kit, tmp_path):
+    words = ("pack", "--data", small_kit, "--method", "pooled", "--out")
+    run(scripts / "house-edge", *words, "installed.zip", cwd=tmp_path)
+    run(sys.executable, "-m", "model", *words, tmp_path / "checkout.zip", cwd=ROOT)
+    assert (tmp_path / "installed.zip").read_bytes() == (tmp_path / "checkout.zip").read_bytes()
