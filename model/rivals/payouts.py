@@ -19,7 +19,7 @@ def logit(chance: float) -> float:
 
 def nudged(chance: float, shift: float) -> float:
     """`chance`, with `shift` added to its log odds."""
-    return sigmoid(logit(chance) + shift)
+    return CHANCES.clamp(sigmoid(logit(chance) + shift))
 
 
 def payout_forecast(win: float, big: float, machine: Machine, payouts: baselines.State) -> Forecast:

@@ -6,10 +6,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..contest.score import CONDITIONS
 from ..errors import HouseEdgeError
 from ..rivals import baselines
 from ..schema import from_data, to_data
-from .play import CONDITIONS, stream_split
+from .play import stream_split
 from .tables import SPLIT_FILES, write_split
 from .worlds import World
 
@@ -43,7 +44,7 @@ def write_kit(folder: Path | str, world: World, seed: int) -> Path:
 
 def _refuse_other_kits(folder: Path, public: Path) -> None:
     if any((folder / name).exists() for name in (*KIT_FILES, "queries.csv")):
-        raise HouseEdgeError(f"{folder}: this is inside a kit; choose another folder")
+        raise HouseEdgeError(f"{folder}: holds a kit's own files; choose another folder")
     if not any((public / name).exists() for name in KIT_FILES):
         return
     try:

@@ -7,6 +7,7 @@ from math import cos, exp, fsum, log, sqrt, tau
 from random import Random
 from typing import NamedTuple, TypeVar
 
+from ..contest.score import CONDITIONS
 from ..episode import LOSS, MAX_LAG, PAYOUTS, UNSEEN, Episode, Forecast, Machine
 from ..mechanism import Mechanism
 from ..rule import Rule
@@ -15,7 +16,6 @@ from .worlds import World
 T = TypeVar("T")
 Uniform = Callable[[], float]  # Random.random: the only draw that all Pythons promise to repeat
 
-CONDITIONS = ("stable", "short_history", "drift", "shared_change")
 WARM_UP = 96  # hidden ticks before tick 0, so that a log starts in the rule's steady state
 SHORT_RECENT, SHORT_OLDER = 40, 24  # the ticks that a short history keeps
 BIG_WIN = PAYOUTS.index(2)  # this outcome and those above it set Z to +1

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..contest.submission import PROBABILITY_COLUMNS
 from ..episode import PAYOUTS, UNSEEN, Episode, Forecast
 from ..rivals import baselines
 from .play import Simulated
 
-PROBABILITIES = ",".join(f"p_{payout}" for payout in PAYOUTS)
+PROBABILITIES = ",".join(PROBABILITY_COLUMNS)
 HEADERS = {
     "queries.csv": "query_id,episode_id,machine_id,machine_type,signal,cutoff",
     "history.csv": "episode_id,machine_id,tick,payout",

@@ -5,16 +5,18 @@ from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+from ..contest.limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
 from ..episode import MAX_LAG
 from ..errors import HouseEdgeError
 from ..mechanism import Changes, Mechanism, RuleShare
 from ..rule import Rule, parity
 from ..schema import Range, from_data, parse_json, to_data
 
-EpisodeCount = Annotated[int, Range(0, 100_000)]
-Cutoff = Annotated[int, Range(1, 100_000)]
+EpisodeCount = Annotated[int, Range(0, MAX_QUERIES)]
+Cutoff = Annotated[int, Range(1, MAX_CUTOFF)]
 
 LEGAL_NAME = re.compile(r"[a-z0-9][a-z0-9_.:-]{0,63}")
+MAX_WORLD_BYTES = 1 << 20
 EVEN_CHANGES = Changes(1 / 3, 1 / 3, 1 / 3)
 NO_CHANGES = Changes(1.0, 0.0, 0.0)
 
@@ -32,7 +34,7 @@ class World(NamedTuple):
 
     description: str
     mechanism: Mechanism
-    machines: Annotated[int, Range(1, 64)] = 8
+    machines: Annotated[int, Range(1, MAX_MACHINES)] = 8
     cutoffs: tuple[Cutoff, Cutoff] = (192, 256)  # the lowest and the highest
     episodes: EpisodeCounts = EpisodeCounts()
     round: str = "main"
@@ -41,6 +43,11 @@ class World(NamedTuple):
     def check(self) -> None:
         if self.cutoffs[0] > self.cutoffs[1]:
             raise ValueError("expected cutoffs to rise")
+        queries = max(self.episodes) * self.machines
+        if queries > MAX_QUERIES or queries * self.cutoffs[1] > MAX_TICKS:
+            raise ValueError(
+                f"expected at most {MAX_QUERIES:,} machines and {MAX_TICKS:,} ticks in a split"
+            )
         for name in (self.round, *self.mechanism.payout_weights):
             if not LEGAL_NAME.fullmatch(name):
                 raise ValueError(f"found the name {name!r}, expected {LEGAL_NAME.pattern}")
@@ -170,7 +177,8 @@ def read_world(name_or_path: str | Path) -> World:
         return WORLDS[str(name_or_path)]
     source, names = str(name_or_path), ", ".join(WORLDS)
     try:
-        content = Path(name_or_path).read_bytes()
+        with Path(name_or_path).open("rb") as file:
+            content = file.read(MAX_WORLD_BYTES)
     except OSError as error:
         raise HouseEdgeError(
             f"{source}: {error.strerror}; expected a world file or one of: {names}"

@@ -5,11 +5,11 @@ from math import fsum
 from typing import NamedTuple
 
 from ...episode import Episode, Forecast
-from ...numerics import argmax
 from ..masks import Masks
 from ..payouts import nudged, payout_forecast
 from .beta import Beta, Tally
-from .mixture import Hypothesis, MachinePosterior, Orientation, hot_counts, infer
+from .evidence import Hypothesis, Orientation, hot_counts
+from .mixture import MachinePosterior, infer, middle_flip
 from .peers import nudges
 from .reading import likeliest
 from .state import Cells, State
@@ -23,7 +23,7 @@ class NextCell(NamedTuple):
     weight: float
     rate: float  # the posterior mean, averaged over the flip's tick
     prior: Beta
-    ticks: int  # the cell's earlier spins, at the likeliest flip
+    ticks: int  # the cell's earlier spins, at the median flip
 
 
 def forecast(episode: Episode, state: State) -> list[Forecast]:
@@ -41,7 +41,10 @@ def _machine_forecast(posterior: MachinePosterior, nudge: float, state: State) -
     for hypothesis, weights in posterior.weights:
         if max(weights) < NEGLIGIBLE / len(weights):
             continue
-        for cell in _next_cells(masks, hypothesis, weights, cells):
+        cases = (
+            _known_cells if masks.at_cutoff(hypothesis.hot | hypothesis.cold) else _unknown_cells
+        )
+        for cell in cases(masks, hypothesis, weights, cells):
             for side, chance in hypothesis.orientations:
                 shift = priors.size_shift * _size_surprise(masks, side, cell)
                 part = cell.weight * chance * nudged(cell.rate, shift + nudge)
@@ -51,15 +54,11 @@ def _machine_forecast(posterior: MachinePosterior, nudge: float, state: State) -
     return payout_forecast(win / total, big / win, machine, state.payouts)
 
 
-def _next_cells(
+def _known_cells(
     masks: Masks, hypothesis: Hypothesis, weights: Sequence[float], cells: Cells
 ) -> Iterator[NextCell]:
     """The cell of the next spin without a flip, and with one."""
     hot, cold = hypothesis.hot, hypothesis.cold
-    if not masks.at_cutoff(hot | cold):
-        rate = cells.plain.rate(*Tally.of(masks.wins, masks.seen))
-        yield NextCell(fsum(weights), rate, cells.plain, masks.seen)
-        return
     now, other = (hot, cold) if masks.at_cutoff(hot) else (cold, hot)
     before, after = (cells.high, cells.low) if now == hot else (cells.low, cells.high)
     *flips, no_flip = weights
@@ -70,7 +69,22 @@ def _next_cells(
         wins, spins = (hot_counts(masks, ticks, other, now) for ticks in (masks.wins, masks.seen))
         weight = fsum([flips[t] for t in likely])
         rate = fsum([flips[t] * after.rate(wins[t], spins[t]) for t in likely]) / weight
-        yield NextCell(weight, rate, after, masks.swapped(other, now, argmax(flips)))
+        yield NextCell(weight, rate, after, masks.swapped(other, now, middle_flip(flips)))
+
+
+def _unknown_cells(
+    masks: Masks, hypothesis: Hypothesis, weights: Sequence[float], cells: Cells
+) -> Iterator[NextCell]:
+    """Where a gap hides the next spin's cell: the machine's rate over both, since any flip."""
+    *flips, no_flip = weights
+    if not hypothesis.pattern.lags:
+        cases = [(fsum(weights), cells.plain, 0)]
+    else:
+        before, after = (cells.first_high, cells.second_high)[:: 1 if hypothesis.even_hot else -1]
+        cases = [(no_flip, before, 0), (fsum(flips), after, middle_flip(flips))]
+    for weight, prior, start in cases:
+        ticks = masks.seen & masks.ticks_from(start)
+        yield NextCell(weight, prior.rate(*Tally.of(masks.wins, ticks)), prior, ticks)
 
 
 def _size_surprise(masks: Masks, side: Orientation, cell: NextCell) -> float:

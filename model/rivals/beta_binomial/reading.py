@@ -4,11 +4,10 @@ from math import fsum
 from typing import NamedTuple
 
 from ...episode import Machine
-from ...numerics import argmax
 from ..masks import Association, Masks
 from ..mining import Pattern
 from .beta import Tally
-from .mixture import MachinePosterior
+from .mixture import MachinePosterior, middle_flip
 
 
 class Reading(NamedTuple):
@@ -48,10 +47,12 @@ class Reading(NamedTuple):
 
 def likeliest(posterior: MachinePosterior) -> Reading:
     """The machine under its heaviest hypothesis, flipped if that is likelier than not."""
-    (pattern, hot, cold, _), weights = max(posterior.weights, key=lambda entry: fsum(entry[1]))
+    (pattern, _, hot, cold, _), weights = max(
+        posterior.weights, key=lambda entry: round(fsum(entry[1]), 9)
+    )
     masks = posterior.masks
     if weights[-1] < fsum(weights) / 2:
-        flip = argmax(weights[:-1])
+        flip = middle_flip(weights[:-1])
         hot, cold = masks.swapped(hot, cold, flip), masks.swapped(cold, hot, flip)
     return Reading(posterior.machine, masks, pattern, hot & masks.seen, cold & masks.seen)
 
