@@ -52,10 +52,6 @@ class Kit(NamedTuple):
         """The kit's files on disk: its ZIP, or its tables and metadata."""
         return sorted({file.path for file in self.files})
 
-    def owns(self, path: Path | str) -> bool:
-        """Whether `path` is one of the kit's files, under any name."""
-        return Path(path).exists() and any(map(Path(path).samefile, self.paths()))
-
     def file(self, split: str, name: str) -> File:
         """One of a split's files, which must be there."""
         if not self.has(split):
