@@ -7,7 +7,7 @@ As the functions are pure, whatever a worker cannot do is simply done here inste
 import math
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -67,7 +67,7 @@ class Workers:
         """Begin a call elsewhere. Calling what is returned gives its result, error and warnings."""
         call = partial(function, *args)
         worker = self._free_worker(may_start=True)
-        return worker.begin(call) if worker else call
+        return cache(worker.begin(call) if worker else call)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """`function` of each item, in order.

@@ -9,8 +9,9 @@ from hashlib import sha256
 import pytest
 from commands import PREDICT, ROOT, contents, copy_product, run
 
-from model.cli import COMMANDS, fit, forecasting, main
+from model.cli import fit, forecasting, main
 from model.cli.console import Console
+from model.cli.dispatch import COMMANDS
 from model.params import read_params
 from model.version import VERSION
 
@@ -44,7 +45,7 @@ def test_help_opens_with_an_example_and_version_works(cli, command):
 
 def test_no_command_lists_them_all_and_verify_warns_of_its_rights(cli):
     assert all(f"\n  {command} " in cli().out for command in COMMANDS)
-    assert "with your rights" in cli("verify", "--help").out.lower()
+    assert "code with your rights" in cli("verify", "--help").out.lower()
 
 
 @pytest.mark.parametrize(

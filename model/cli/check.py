@@ -1,6 +1,7 @@
 """Say whether the organizers would accept a submission CSV or an entry ZIP.
 
-Every kind of fault is listed, with its first places and how to mend it. No code is run.
+Every kind of fault is listed, with its first places and how to mend it. No
+code is run.
 """
 
 from argparse import Namespace

@@ -1,6 +1,7 @@
-"""Take a kit to a finished entry: fit if needed, predict, write and verify both files.
+"""Take a kit to a finished entry: fit if needed, predict, verify and write.
 
-submission.csv goes beside --out. Neither file is written unless the rerun repeats the submission.
+submission.csv goes beside --out. Neither file is written unless the rerun
+repeats the submission.
 """
 
 from argparse import Namespace
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from .. import api
 from ..contest import entry as entries
 from ..contest.answers import read_answers
-from ..contest.entry_rules import STANDARD_RECIPE, SUBMISSION
+from ..contest.entry_rules import SUBMISSION
 from ..contest.kit import Kit, read_kit
 from ..contest.score import score
 from ..contest.submission import submission_text
@@ -74,8 +75,7 @@ def _build(args: Namespace, kit: Kit, workers: Workers, console: Console) -> ent
         metadata=metadata,
         episodes=prediction.episodes,
         params=prediction.params,
-        use=entries.FITTED_ON_TRAIN,
-        recipe=STANDARD_RECIPE,
+        use=entries.split_use(kit, stored, prediction.params, pinned=args.no_refit),
         submission=submission_text(prediction.forecasts).encode(),
     )
 

@@ -26,6 +26,9 @@ class Parser(ArgumentParser):
         about += default and f" (default: {default})"
         self.add_argument("--data", required=not default, metavar="KIT", help=about)
 
+    def add_out(self, what: str) -> None:
+        self.add_argument("--out", required=True, metavar="F", help=f"{what} to write; - is stdout")
+
     def add_split(self) -> None:
         self.add_argument("--split", choices=SPLITS, help="the split to work on (default: test)")
 

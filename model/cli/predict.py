@@ -1,7 +1,7 @@
 """Write the submission.
 
-Stored parameters that were fitted on another kit are refitted in memory. No file but --out is
-written.
+Stored parameters that were fitted on another kit are refitted in memory. No
+file but --out is written.
 """
 
 from argparse import Namespace
@@ -19,7 +19,7 @@ EXAMPLE = "--data public --out submission.csv"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add_argument("--out", required=True, metavar="F", help="the CSV to write; - is stdout")
+    parser.add_out("the CSV")
     parser.add_split()
     parser.add_forecasting()
 

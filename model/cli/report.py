@@ -1,6 +1,7 @@
 """Show what the model found, as one self-contained HTML page.
 
-With --split validation, the page also shows the score and the true probabilities.
+With --split validation, the page also shows the score and the true
+probabilities.
 """
 
 from argparse import Namespace
@@ -18,7 +19,7 @@ EXAMPLE = "--data public --out report.html --split validation"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add_argument("--out", required=True, metavar="F", help="the page to write; - is stdout")
+    parser.add_out("the page")
     parser.add_split()
     parser.add_forecasting()
 

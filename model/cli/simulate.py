@@ -1,6 +1,7 @@
 """Write a whole kit in the contest's format, into DIR/public.
 
-A kit that simulate did not make, or that has been edited since, is never overwritten.
+A kit that simulate did not make, or that has been edited since, is never
+overwritten.
 """
 
 from argparse import Namespace

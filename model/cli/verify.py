@@ -1,6 +1,7 @@
-"""Rehearse the organizers' rerun of an entry, and compare its output with the submission.
+"""Rehearse the organizers' rerun of an entry, and compare with the submission.
 
-This RUNS THE ENTRY'S CODE WITH YOUR RIGHTS, with no sandbox: verify only entries that you trust.
+This RUNS THE ENTRY'S CODE WITH YOUR RIGHTS, with no sandbox: verify only
+entries that you trust.
 """
 
 from argparse import Namespace

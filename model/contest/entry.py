@@ -14,10 +14,11 @@ from ..episode import Episode
 from ..errors import HouseEdgeError
 from ..params import Params, params_text, split_digest
 from ..version import VERSION
-from .entry_rules import README, RECIPE, Recipe, read_readme
+from .entry_rules import README, RECIPE, STANDARD_RECIPE, Recipe, read_readme
 from .files import File
-from .kit import Metadata
+from .kit import Kit, Metadata
 from .queries import read_per_query
+from .submission import PROBABILITY_COLUMNS
 
 PACKAGE = Path(__file__).parents[1]
 # Of the package, the rerun and a refit need all but these.
@@ -91,6 +92,14 @@ KEPT = SplitUse(
 PINNED = SplitUse("nothing in this run: `params.json` comes from an earlier fit, and was pinned.")
 
 
+def split_use(kit: Kit, stored: Params | None, used: Params, pinned: bool) -> SplitUse:
+    if pinned:
+        return PINNED
+    if stored and stored.digest != used.digest and stored.state == used.state:
+        return KEPT
+    return FITTED_ON_TRAIN if kit.has("train") and kit.queries("train") else FITTED_ON_TEST
+
+
 class Entry(NamedTuple):
     """All that an entry's bytes depend on, besides the code."""
 
@@ -99,13 +108,16 @@ class Entry(NamedTuple):
     episodes: list[Episode]  # of the test split
     params: Params
     use: SplitUse
-    recipe: Recipe
     submission: bytes
 
     def fingerprint(self) -> str:
         """What tells this kit from others, even those with the same query IDs."""
         kit = [self.metadata.round, self.metadata.season_id, split_digest(self.episodes)]
         return sha256(json.dumps(kit).encode()).hexdigest()
+
+    def recipe(self) -> Recipe:
+        flags = ("--no-refit",) if self.use == PINNED else ()
+        return STANDARD_RECIPE._replace(command=STANDARD_RECIPE.command + flags)
 
     def readme(self) -> str:
         return README_TEXT.format(
@@ -115,7 +127,7 @@ class Entry(NamedTuple):
             checksum=sha256(self.submission).hexdigest(),
             method=self.params.method,
             fingerprint=self.fingerprint(),
-            command=" ".join(self.recipe.command),
+            command=" ".join(self.recipe().command),
             version=VERSION,
             **self.use._asdict(),
         )
@@ -123,7 +135,7 @@ class Entry(NamedTuple):
     def zipped(self) -> bytes:
         texts = {
             README: self.readme(),
-            RECIPE: json.dumps(self.recipe._asdict()) + "\n",
+            RECIPE: json.dumps(self.recipe()._asdict()) + "\n",
             "params.json": params_text(self.params),
             **{name: SCRIPT.format(*words, name=name) for name, words in SCRIPTS.items()},
             **dict(_sources()),
@@ -170,7 +182,8 @@ def refuse_other_kits(entry: Entry, zip_path: Path, submission: Path) -> None:
 def has_queries(submission: Path, query_ids: Collection[str]) -> bool:
     """Whether a file has a row for exactly these queries."""
     with suppress(HouseEdgeError):
-        return read_per_query(File(submission), (), lambda *_: None).keys() == set(query_ids)
+        rows = read_per_query(File(submission), PROBABILITY_COLUMNS, lambda *_: None)
+        return rows.keys() == set(query_ids)
     return False
 
 
