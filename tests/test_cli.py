@@ -7,7 +7,7 @@ import sys
 from hashlib import sha256
 
 import pytest
-from commands import PREDICT, ROOT, contents, copy_product, run
+from commands import ROOT, contents, copy_product, run
 
 from model.cli import fit, forecasting, main
 from model.cli.console import Console
@@ -211,7 +211,7 @@ def test_the_scripts_work_from_anywhere_and_write_only_their_output(small_kit, t
 def test_predict_imports_only_what_it_needs(small_kit, tmp_path):
     shutil.copytree(small_kit / "test", tmp_path / "test")
     words = ("--data", tmp_path, "--out", "-", "--no-refit")
-    log = run(*PREDICT, *words, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
+    log = run(sys.executable, "-S", "-Ximporttime", ROOT / "predict.py", *words).stderr.decode()
     imported = {line.rpartition("| ")[2].strip() for line in log.splitlines()}
     assert "model.api" in imported
     heavy = {"multiprocessing", "zipfile", "tempfile", "subprocess", "dataclasses", "logging"}

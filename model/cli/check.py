@@ -21,7 +21,7 @@ EXAMPLE = "--data public submission.csv"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add_argument("file", type=Path, metavar="F", help="the CSV or the ZIP")
+    parser.add("file", type=Path, metavar="F", help="the CSV or the ZIP")
     parser.add_split()
 
 

@@ -13,10 +13,10 @@ EXAMPLE = "--data public old.csv new.csv"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add_argument("a", metavar="A", help="forecasts made with --split validation")
-    parser.add_argument("b", metavar="B", help="their challenger")
+    parser.add("a", metavar="A", help="forecasts made with --split validation")
+    parser.add("b", metavar="B", help="their challenger")
     parser.add_json()
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the bootstrap's seed")
+    parser.add("--seed", type=int, default=0, metavar="N", help="the bootstrap's seed")
 
 
 def run(args: Namespace, console: Console) -> None:

@@ -29,7 +29,7 @@ SUBMISSION, VALIDATION, REPORT = RESULTS = ("submission.csv", "validation.csv", 
 
 def add_arguments(parser: Parser) -> None:
     about = "the folder to fill (default: demo)"
-    parser.add_argument("--out", default="demo", type=Path, metavar="DIR", help=about)
+    parser.add("--out", default="demo", type=Path, metavar="DIR", help=about)
     simulate.add_world(parser, fewest_episodes=1)
     parser.add_method()
     parser.add_jobs()

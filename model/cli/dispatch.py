@@ -37,7 +37,7 @@ def dispatch(argv: list[str], command: str | None, console: Console) -> None:
     module = import_module(f".{command}", __package__)
     parser = Parser(program, module.EXAMPLE, module.__doc__)
     module.add_arguments(parser)
-    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    parser.add("-q", "--quiet", action="store_true", help="show no progress")
     args = parser.parse_args(argv)
     console.quiet = args.quiet
     module.run(args, console)
@@ -47,5 +47,5 @@ def _choose_command(program: str, argv: list[str]) -> str:
     table = "\n".join(f"  {name:10}{job}" for name, job in COMMANDS.items())
     about = f"Forecast slot machines for the House Edge contest.\n\ncommands:\n{table}"
     parser = Parser(program, "pack --data kit.zip --out entry.zip --team NAME", about)
-    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="each has a --help")
+    parser.add("command", choices=COMMANDS, metavar="COMMAND", help="each has a --help")
     return str(parser.parse_args(argv or ["--help"]).command)

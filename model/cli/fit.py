@@ -23,7 +23,7 @@ USUAL_KITS = ("/data", "./public")
 def add_arguments(parser: Parser) -> None:
     parser.add_data(default=" or ".join(USUAL_KITS))
     about = "the parameters to write; - is stdout (default: params.json)"
-    parser.add_argument("--out", default=DEFAULT_PARAMS, metavar="P", help=about)
+    parser.add("--out", default=DEFAULT_PARAMS, metavar="P", help=about)
     parser.add_method()
     parser.add_jobs()
 

@@ -31,10 +31,10 @@ NO_TEAM = "(not given)"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add_argument("--out", required=True, type=Path, metavar="F", help="the .zip to write")
-    parser.add_argument("--team", metavar="T", help="your team's name, for the entry's README")
+    parser.add("--out", required=True, type=Path, metavar="F", help="the .zip to write")
+    parser.add("--team", metavar="T", help="your team's name, for the entry's README")
     about = "replace even another round's or kit's submission and entry"
-    parser.add_argument("--force", action="store_true", help=about)
+    parser.add("--force", action="store_true", help=about)
     parser.add_forecasting()
 
 

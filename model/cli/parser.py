@@ -14,9 +14,13 @@ class Parser(ArgumentParser):
     """A parser whose help opens with an example."""
 
     def __init__(self, program: str, example: str, about: str | None) -> None:
-        super().__init__(program, description=about, formatter_class=RawDescriptionHelpFormatter)
-        self.example = f"{program} {example}".rstrip()
-        self.add_argument("--version", action="version", version=f"house-edge {VERSION}")
+        layout = RawDescriptionHelpFormatter
+        super().__init__(program, description=about, formatter_class=layout, add_help=False)
+        self.example = f"{program} {example}"
+        # Unlike the parser's own, a group's add_argument skips the slow imports for drawing help.
+        self.add = self.add_argument_group("arguments").add_argument
+        self.add("-h", "--help", action="help", help="show this help and exit")
+        self.add("--version", action="version", version=f"house-edge {VERSION}")
 
     def format_help(self) -> str:
         return f"example: {self.example}\n\n{super().format_help()}"
@@ -24,30 +28,30 @@ class Parser(ArgumentParser):
     def add_data(self, default: str = "") -> None:
         about = "the kit: its ZIP, its public folder, the folder above, or one split's folder"
         about += default and f" (default: {default})"
-        self.add_argument("--data", required=not default, metavar="KIT", help=about)
+        self.add("--data", required=not default, metavar="KIT", help=about)
 
     def add_out(self, what: str) -> None:
-        self.add_argument("--out", required=True, metavar="F", help=f"{what} to write; - is stdout")
+        self.add("--out", required=True, metavar="F", help=f"{what} to write; - is stdout")
 
     def add_split(self) -> None:
-        self.add_argument("--split", choices=SPLITS, help="the split to work on (default: test)")
+        self.add("--split", choices=SPLITS, help="the split to work on (default: test)")
 
     def add_method(self) -> None:
         about = f"one of {', '.join(METHOD_NAMES)} (default: chosen by the fit)"
-        self.add_argument("--method", choices=METHOD_NAMES, metavar="M", help=about)
+        self.add("--method", choices=METHOD_NAMES, metavar="M", help=about)
 
     def add_jobs(self) -> None:
         about = "how many processes share the work (default: the usable cores, up to a few)"
-        self.add_argument("--jobs", type=whole_number(1, MOST_JOBS), metavar="N", help=about)
+        self.add("--jobs", type=whole_number(1, MOST_JOBS), metavar="N", help=about)
 
     def add_json(self) -> None:
-        self.add_argument("--json", action="store_true", help="print JSON instead of a table")
+        self.add("--json", action="store_true", help="print JSON instead of a table")
 
     def add_forecasting(self) -> None:
         """The flags that the `forecasting` module reads."""
-        self.add_argument("--params", metavar="P", help="stored parameters (default: params.json)")
+        self.add("--params", metavar="P", help="stored parameters (default: params.json)")
         about = "use the stored parameters even if they were fitted on another kit"
-        self.add_argument("--no-refit", action="store_true", help=about)
+        self.add("--no-refit", action="store_true", help=about)
         self.add_method()
         self.add_jobs()
 

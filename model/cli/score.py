@@ -13,7 +13,7 @@ EXAMPLE = "--data public validation.csv"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add_argument("file", metavar="F", help="forecasts made with --split validation")
+    parser.add("file", metavar="F", help="forecasts made with --split validation")
     parser.add_json()
 
 

@@ -16,16 +16,16 @@ EXAMPLE = "--out practice --world adaptation --seed 7"
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the kit's folder")
+    parser.add("--out", required=True, type=Path, metavar="DIR", help="the kit's folder")
     add_world(parser, fewest_episodes=0)
 
 
 def add_world(parser: Parser, fewest_episodes: int) -> None:
     about = f"a world file (JSON), or one of {', '.join(WORLDS)} (default: main)"
-    parser.add_argument("--world", default="main", metavar="W", help=about)
+    parser.add("--world", default="main", metavar="W", help=about)
     about = "the same world and seed give the same kit (default: 0)"
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help=about)
-    parser.add_argument(
+    parser.add("--seed", type=int, default=0, metavar="N", help=about)
+    parser.add(
         "--episodes",
         nargs=3,
         type=whole_number(fewest_episodes, 100_000),

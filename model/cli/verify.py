@@ -16,11 +16,11 @@ EXAMPLE = "entry.zip --data public --submission submission.csv"
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("entry", type=Path, help="the entry ZIP: ours, or anyone's")
+    parser.add("entry", type=Path, help="the entry ZIP: ours, or anyone's")
     parser.add_data()
     about = "the CSV that the rerun must repeat within 1e-8"
-    parser.add_argument("--submission", required=True, type=Path, metavar="F", help=about)
-    parser.add_argument(
+    parser.add("--submission", required=True, type=Path, metavar="F", help=about)
+    parser.add(
         "--timeout",
         type=whole_number(1, 24 * 3600),
         default=TIME_LIMIT,
