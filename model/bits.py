@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from .episode import LOSS, UNSEEN
@@ -68,11 +68,16 @@ def rule_holds(rule: Rule, won: int, ticks: int) -> int:
     >>> bin(rule_holds(Rule((1, 2), "+--+"), won=0b00110, ticks=0b11100))
     '0b1000'
     """
+    return where_rule_holds(rule, {lag: won << lag for lag in rule.lags}, ticks)
+
+
+def where_rule_holds(rule: Rule, won_at: dict[int, int], everywhere: int) -> int:
+    """The same for any sets, given the part of `everywhere` in which each lag won."""
     holds = 0
     for lags in _xor_terms(rule.lags, rule.table):
-        term = ticks
+        term = everywhere
         for lag in lags:
-            term &= won << lag
+            term &= won_at[lag]
         holds ^= term
     return holds
 
@@ -91,3 +96,9 @@ def _xor_terms(lags: tuple[int, ...], table: str) -> list[tuple[int, ...]]:
 def running_counts(ticks: int, prefixes: Iterable[int]) -> list[int]:
     """How many of `ticks` lie in each of the sets `prefixes`."""
     return [(ticks & prefix).bit_count() for prefix in prefixes]
+
+
+@lru_cache(maxsize=256)
+def segment_ends(cutoff: int, segments: int) -> list[int]:
+    """A history cut into even segments: for each, all the ticks up to its end."""
+    return [below(cutoff * n // segments) for n in range(1, segments + 1)]

@@ -25,7 +25,7 @@ class Method(NamedTuple):
 def method(name: str) -> Method:
     """The forecaster called `name`."""
     if name == JOINT:
-        from .joint.forecast import forecast
+        from .joint.infer import forecast
         from .mechanism import Mechanism
 
         return Method(_fit_joint, forecast, Mechanism)

@@ -48,3 +48,15 @@ def dot(left: Iterable[float], right: Iterable[float]) -> float:
 def argmax(values: Sequence[float]) -> int:
     """The position of the first largest value."""
     return values.index(max(values))
+
+
+def blend(weights: Sequence[float], vectors: Sequence[Sequence[float]]) -> Sequence[float]:
+    """The average of some vectors, by weights that sum to 1.
+
+    >>> blend([0.75, 0.25], [(0, 4), (4, 0)])
+    [1.0, 3.0]
+    """
+    if len(vectors) == 1:
+        return vectors[0]
+    scaled = [[w * x for x in vector] for w, vector in zip(weights, vectors, strict=True)]
+    return list(map(fsum, zip(*scaled, strict=True)))

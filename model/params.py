@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from .episode import Episode
 from .errors import HouseEdgeError
+from .findings import Findings
 from .methods import METHOD_NAMES, method
 from .schema import from_data, parse_json, to_data, to_text
 
@@ -20,6 +21,7 @@ class Params(NamedTuple):
     method: str
     state: Any  # of the method's `state_type`
     digest: str
+    findings: Findings | None = None
 
 
 class _Document(NamedTuple):
@@ -27,6 +29,7 @@ class _Document(NamedTuple):
     method: str
     train_digest: str
     state: Any
+    findings: Findings | None = None
 
     def check(self) -> None:
         if self.format_version != FORMAT_VERSION:
@@ -69,7 +72,8 @@ def read_params(path: str | Path) -> Params:
 
 
 def _to_document(params: Params) -> Any:
-    return to_data(_Document(FORMAT_VERSION, params.method, params.digest, params.state))
+    name, state, digest, findings = params
+    return to_data(_Document(FORMAT_VERSION, name, digest, state, findings))
 
 
 def _from_document(data: Any, source: str) -> Params:
@@ -81,4 +85,4 @@ def _from_document(data: Any, source: str) -> Params:
         )
     document = from_data(_Document, data, source)
     state = from_data(method(document.method).state_type, document.state, f"{source}: state")
-    return Params(document.method, state, document.train_digest)
+    return Params(document.method, state, document.train_digest, document.findings)

@@ -20,9 +20,23 @@ class Rule(NamedTuple):
     table: str = "0"
     size_lag: Lag | None = None
 
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        """Every lag that X or Z depends on."""
+        return (*self.lags, self.size_lag) if self.size_lag else self.lags
+
+    @property
+    def reach(self) -> int:
+        """How far back the rule looks."""
+        return max(self.inputs, default=0)
+
     def value(self, cell: int) -> int:
         """X for one pattern of earlier wins."""
-        return "-0+".index(self.table[cell]) - 1
+        return self.x(self.table[cell] == "+")
+
+    def x(self, holds: bool) -> int:
+        """X where the table says "+", or where it does not."""
+        return (1 if holds else -1) if self.lags else 0
 
     def check(self) -> None:
         if len(self.lags) > MAX_RULE_LAGS or list(self.lags) != sorted(set(self.lags)):

@@ -1,0 +1,117 @@
+"""Spins whose lags were not all seen.
+
+Under one hypothesis, a machine's latest wins are a Markov chain, and a forward filter sums the
+unseen ones out. That takes a step for every tick, so all hypotheses first get by with the chain's
+long-run rates, and only those still in doubt are filtered.
+"""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cached_property
+from math import fsum, log
+from typing import NamedTuple
+
+from ..episode import UNSEEN
+from ..numerics import dot
+from ..rule import Rule
+from .window import CELLS, Window, chances
+
+LOST, SMALL, BIG, HIDDEN = range(4)  # all that the chain needs to know of a spin
+RESULTS = bytes(HIDDEN if n == UNSEEN else min(n, BIG) for n in range(256))  # by outcome
+WARM_UP = 40  # ticks that take the chain from nowhere to its long-run distribution
+# Wins come in runs, so spins taken on their own overstate what they know of the offset.
+LONE_WEIGHT = 0.6
+
+Results = tuple[float, float, float]  # P(LOST), P(SMALL), P(BIG)
+
+
+class Regime(NamedTuple):
+    """What sets a spin's chances."""
+
+    holds: bool  # X is +1
+    after_big: bool  # the spin at the size lag was a big win
+
+    def z(self, size_sign: int) -> int:
+        return size_sign if self.after_big else -size_sign
+
+
+class Chain:
+    """A machine that follows one rule, with every other term held fixed."""
+
+    def __init__(self, rule: Rule, results: Callable[[Regime], Results]) -> None:
+        self.rule = rule
+        self._results = {r: results(r) for r in (Regime(*cell) for cell in CELLS)}
+        # Sizes are not part of the window: an unseen win was big with this chance.
+        self._big_share = fsum(big for *_, big in self._results.values()) / fsum(
+            small + big for _, small, big in self._results.values()
+        )
+        # By the spin at the size lag, then by the result, then by cell
+        self._cell_results = [
+            list(zip(*[self._in_cell(cell, size_spin) for cell in CELLS], strict=True))
+            for size_spin in (LOST, SMALL, BIG, HIDDEN)
+        ]
+        self.likelihoods = [[chances(cells) for cells in each] for each in self._cell_results]
+        self.wins = [chances(1 - lost for lost in each[LOST]) for each in self._cell_results]
+
+    def regimes(self, cell: tuple[bool, bool], size_spin: int) -> Iterator[tuple[Regime, float]]:
+        """The regimes of a cell, with their probabilities."""
+        holds, size_won = cell
+        big = size_won * (self._big_share if size_spin == HIDDEN else size_spin == BIG)
+        yield Regime(holds, True), big
+        yield Regime(holds, False), 1 - big
+
+    def _in_cell(self, cell: tuple[bool, bool], size_spin: int) -> list[float]:
+        (first, p), (second, q) = self.regimes(cell, size_spin)
+        return [
+            p * a + q * b for a, b in zip(self._results[first], self._results[second], strict=True)
+        ]
+
+    @cached_property
+    def long_run(self) -> Window:
+        """The window at tick 0, with nothing seen."""
+        window = Window(self.rule, -WARM_UP)
+        for _ in range(WARM_UP):
+            window.pass_unseen(self.wins[HIDDEN])
+        return window
+
+    def long_run_results(self) -> list[float]:
+        cells = self.long_run.cells()
+        return [dot(cells, by_cell) for by_cell in self._cell_results[HIDDEN]]
+
+
+class LoneSpin(NamedTuple):
+    """A lone spin's log-likelihood, and its first two derivatives by the offset."""
+
+    log_likelihood: float
+    slope: float
+    curvature: float
+
+
+def lone_spins(low: Chain, high: Chain, step: float) -> list[LoneSpin]:
+    """For each result, from the long-run rates of the chains with offsets −step and +step."""
+    pairs = list(zip(low.long_run_results(), high.long_run_results(), strict=True))
+    rates = [(a + b) / 2 for a, b in pairs]
+    slopes = [(b - a) / (a + b) / step for a, b in pairs]
+    curvature = dot(rates, [slope**2 for slope in slopes])
+    return [
+        LoneSpin(log(p), LONE_WEIGHT * slope, LONE_WEIGHT * curvature)
+        for p, slope in zip(rates, slopes, strict=True)
+    ]
+
+
+class Filtered(NamedTuple):
+    chances: dict[int, float]  # P(spin at t | earlier spins), for each seen tick
+    window: Window  # after the last tick
+
+
+def forward(before: Chain, after: Chain, flip: int, results: bytes) -> Filtered:
+    """Filter a history that follows one chain up to tick `flip`, and another from there."""
+    window, seen = copy(before.long_run), {}
+    size_spins = bytes([HIDDEN]) * (before.rule.size_lag or 0) + results
+    for tick, (result, size_spin) in enumerate(zip(results, size_spins, strict=False)):
+        chain = before if tick < flip else after
+        if result == HIDDEN:
+            window.pass_unseen(chain.wins[size_spin])
+        else:
+            seen[tick] = window.observe(result != LOST, chain.likelihoods[size_spin][result])
+    return Filtered(seen, window)

@@ -1,0 +1,81 @@
+"""A mechanism, with everything that inference can work out before it sees an episode."""
+
+from functools import cache
+from math import fsum, log
+from typing import NamedTuple
+
+from ..mechanism import Mechanism
+from ..numerics import normalised, sigmoid
+from ..rule import Rule
+from .gaps import Chain, LoneSpin, Regime, Results, lone_spins
+from .offset import MAX_SPREADS
+from .tables import SpinTables
+from .win_rule import profiles, terms
+
+GAP_STEP = 0.25  # the offsets, ±, between which a long-run rate's slope is taken
+
+
+class Setting(NamedTuple):
+    """All that is fixed about a machine between flips."""
+
+    kind: str
+    signal: int
+    rule: Rule
+    size_sign: int
+    sign: int  # s·m
+
+
+class Model:
+    def __init__(self, mechanism: Mechanism) -> None:
+        self.mechanism = mechanism
+        self.profiles = profiles(mechanism)
+        self.log_sizes = {key: (log(p.sizes[0]), log(p.big)) for key, p in self.profiles.items()}
+        shares = normalised([share for _, share in mechanism.rules])
+        self.rules = [(r, log(p)) for (r, _), p in zip(mechanism.rules, shares, strict=True)]
+        largest = terms(mechanism, pattern=1, signal=1, hot=0, peers=1, offset=0)
+        reach = max(abs(p.intercept) for p in self.profiles.values()) + fsum(map(abs, largest))
+        self.tables = SpinTables(reach, MAX_SPREADS * mechanism.offset_spread, mechanism.hot_effect)
+        win_rates = [
+            sigmoid(profile.intercept + mechanism.strength * x)
+            for profile in self.profiles.values()
+            for x in (-1, 1)
+        ]
+        self._usual_peers = fsum(win_rates) / len(win_rates)
+        self.chain = cache(self._chain)
+        self.lone_spins = cache(self._lone_spins)
+
+    def kinds(self, kind: str) -> list[str]:
+        """The types that a machine may behave as: its own, or any if the fit never saw it."""
+        known = self.mechanism.payout_weights
+        return [kind] if kind in known else sorted(known)
+
+    def _chain(self, setting: Setting, offset: float = 0.0) -> Chain:
+        """The machine's wins as a Markov chain, with the hot state and the peers averaged out."""
+        kind, signal, rule, size_sign, sign = setting
+
+        def results(regime: Regime) -> Results:
+            profile = self.profiles[kind, regime.z(size_sign)]
+            pattern = sign * rule.x(regime.holds)
+            zs = [
+                terms(self.mechanism, pattern, signal, h, self._usual_peers, offset)
+                for h in (1, -1)
+            ]
+            win = fsum([sigmoid(profile.intercept + fsum(z)) for z in zs]) / 2
+            return max(1 - win, 1e-12), win * profile.sizes[0], win * profile.big
+
+        return Chain(rule, results)
+
+    def _lone_spins(self, setting: Setting) -> list[LoneSpin]:
+        return lone_spins(self._chain(setting, -GAP_STEP), self._chain(setting, GAP_STEP), GAP_STEP)
+
+
+_latest: list[Model] = []
+
+
+def model_of(mechanism: Mechanism) -> Model:
+    """The model, built once for all the episodes that a process handles."""
+    for model in _latest:
+        if model.mechanism == mechanism:
+            return model
+    _latest[:] = [model := Model(mechanism)]
+    return model

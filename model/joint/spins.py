@@ -1,0 +1,64 @@
+"""What one story's spins say about the hot state and about the offset."""
+
+from collections.abc import Sequence
+from itertools import chain, islice, repeat
+from math import fsum
+from operator import add, mul
+
+from .offset import Quadratic, block_length
+from .story import Story
+from .tables import STEPS, grid_sum, reader
+
+
+class Spins:
+    """A story's spins from tick `start` on, at a guess of the offset that starts at 0.
+
+    Spins with unseen lags, whatever their tick, speak only of the offset.
+    """
+
+    def __init__(self, story: Story, start: int) -> None:
+        candidate, cutoff = story.candidate, story.candidate.history.cutoff
+        self.story, self.start, self.tables = story, start, candidate.model.tables
+        self.block = block = block_length(cutoff, candidate.model.mechanism.offset_memory)
+        firsts = range(-start, max(cutoff, 1) - start, block)
+        self.blocks = [slice(max(first, 0), max(first + block, 0)) for first in firsts]
+        self.gap_slopes, self.gap_curvatures = [0.0] * len(firsts), [0.0] * len(firsts)
+        for tick, spin in candidate.gap_spins(story.sign, story.likeliest_flip):
+            self.gap_slopes[tick // block] += spin.slope
+            self.gap_curvatures[tick // block] += spin.curvature
+        self.codes = story.codes()[start:]
+        self.guesses = [0.0] * len(firsts)
+        self.read = reader(self.codes)
+        self.unrefined = grid_sum(self.read(self.tables.either))
+
+    def guess(self, offsets: Sequence[float]) -> None:
+        """Move to other offsets, one for each block."""
+        shifts = [round(offset * STEPS) for offset in offsets]
+        self.guesses = [shift / STEPS for shift in shifts]
+        by_tick = chain.from_iterable(map(repeat, shifts, repeat(self.block)))
+        self.read = reader(tuple(map(add, self.codes, islice(by_tick, self.start, None))))
+
+    @property
+    def hot_gain(self) -> Sequence[float]:
+        """log P(spin | hot) − log P(spin | cold), at each tick."""
+        return self.read(self.tables.hot_gain)
+
+    def quadratics(self, hot: Sequence[float]) -> list[Quadratic]:
+        """The log-likelihood as a function of the offset, given P(hot) at each tick."""
+        cold_slope, hot_gain = self.read(self.tables.cold_slope), self.read(self.tables.slope_gain)
+        curvature = self.read(self.tables.curvature)
+        quadratics = []
+        for ticks, guess, gap_slope, gap_curvature in zip(
+            self.blocks, self.guesses, self.gap_slopes, self.gap_curvatures, strict=True
+        ):
+            # Σ_t result − E P(win), and Σ_t P(win)·P(loss)
+            slope = grid_sum(cold_slope[ticks]) + grid_sum(map(mul, hot[ticks], hot_gain[ticks]))
+            slope += gap_slope - guess * gap_curvature
+            quadratics.append(Quadratic(guess, slope, grid_sum(curvature[ticks]) + gap_curvature))
+        return quadratics
+
+    def cold_gain(self) -> float:
+        """What the log-likelihood gains from the guess, and from being cold throughout."""
+        parts = zip(self.guesses, self.gap_slopes, self.gap_curvatures, strict=True)
+        gaps = fsum([u * (slope - u * curvature / 2) for u, slope, curvature in parts])
+        return grid_sum(self.read(self.tables.cold)) + gaps - self.unrefined
