@@ -26,6 +26,7 @@ def _digits_of(outcomes: range) -> bytes:
 
 
 _PLANE_DIGITS = [_digits_of(range(lowest, UNSEEN)) for lowest in (LOSS, SMALL_WIN, SMALL_WIN + 1)]
+_DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 
 
 def planes(spins: bytes) -> Planes:
@@ -53,6 +54,15 @@ def members(ticks: int) -> Iterator[int]:
     tick = -1
     while (tick := digits.find("1", tick + 1)) >= 0:
         yield tick
+
+
+def flags(ticks: int, length: int) -> bytes:
+    """For each tick below `length`, 1 if it is in the set, else 0.
+
+    >>> list(flags(~0b101, 4))
+    [0, 1, 0, 1]
+    """
+    return f"{ticks & below(length) | 1 << length:b}"[:0:-1].encode().translate(_DIGIT_VALUES)
 
 
 def with_lags_seen(ticks: int, seen: int, lags: Iterable[int]) -> int:

@@ -20,6 +20,7 @@ class Method(NamedTuple):
     fit: Callable[[Sequence[Episode]], Any]
     forecast: Callable[[Episode, Any], list[Forecast]]
     state_type: type
+    describe: Callable[[Any], list[str]]  # the state, in a few plain lines
 
 
 def method(name: str) -> Method:
@@ -28,14 +29,16 @@ def method(name: str) -> Method:
         from .joint.infer import forecast
         from .mechanism import Mechanism
 
-        return Method(_fit_joint, forecast, Mechanism)
+        return Method(_fit_joint, forecast, Mechanism, _describe_joint)
     if name in RIVALS:
         rival = import_module(f".rivals.{name}", __package__)
-        return Method(rival.fit, rival.forecast, rival.State)
+        return Method(rival.fit, rival.forecast, rival.State, rival.describe)
     if name in BASELINES:
         from .rivals import baselines
 
-        return Method(baselines.fit, baselines.FORECASTERS[name], baselines.State)
+        return Method(
+            baselines.fit, baselines.FORECASTERS[name], baselines.State, baselines.describe
+        )
     raise HouseEdgeError(f"found the method {name!r}, expected one of {', '.join(METHOD_NAMES)}")
 
 
@@ -43,3 +46,9 @@ def _fit_joint(episodes: Sequence[Episode]) -> Any:
     from .learn.em import fit_joint
 
     return fit_joint(episodes).mechanism
+
+
+def _describe_joint(mechanism: Any) -> list[str]:
+    from .words import rule_in_words
+
+    return [rule_in_words(rule) for rule, _ in mechanism.rules]

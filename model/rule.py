@@ -38,6 +38,10 @@ class Rule(NamedTuple):
         """X where the table says "+", or where it does not."""
         return (1 if holds else -1) if self.lags else 0
 
+    def negated(self) -> "Rule":
+        """The same rule, for a machine of the opposite sign."""
+        return self._replace(table=self.table.translate(str.maketrans("+-", "-+")))
+
     def check(self) -> None:
         if len(self.lags) > MAX_RULE_LAGS or list(self.lags) != sorted(set(self.lags)):
             raise ValueError(f"expected at most {MAX_RULE_LAGS} different lags in rising order")

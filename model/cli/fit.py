@@ -36,11 +36,11 @@ def run(args: Namespace, console: Console) -> None:
         if not episodes:
             raise HouseEdgeError(f"{kit.file('train', 'queries.csv')}: no queries to fit on")
         console.progress(f"Fitting {len(episodes):,} episodes")
-        fit = api.fit(episodes, args.method, workers)
-        content = params_text(fit.params).encode()
-        (console.note if _is_stdout(output.name) else console.result)(describe(fit))
+        params = api.fit(episodes, args.method, workers)
+        content = params_text(params).encode()
+        (console.note if _is_stdout(output.name) else console.result)(describe(params))
         output.write(content)
-    console.wrote(f"the {fit.params.method} parameters", args.out, content)
+    console.wrote(f"the {params.method} parameters", args.out, content)
 
 
 def _usual_kit() -> str:

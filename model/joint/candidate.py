@@ -67,9 +67,9 @@ class Candidate:
         shares = enumerate(profile.sizes[1:], start=gaps.BIG)
         return fsum([spins.count(outcome, MAX_LAG) * log(p / profile.big) for outcome, p in shares])
 
-    def _ramp_rows(self, sign: int, ticks: range) -> Iterable[Sequence[float]]:
+    def _ramp_rows(self, sign: int, ramp: int, ticks: range) -> Iterable[Sequence[float]]:
         before, after = (self.codes[s][ticks.start : ticks.stop] for s in (sign, -sign))
-        return map(self.model.tables.ramp_row, repeat(self.model.mechanism.ramp), before, after)
+        return map(self.model.tables.ramp_row, repeat(ramp), before, after)
 
     def path(self, sign: int, flip: int, ramp: int) -> list[int]:
         """The codes of a machine that starts with `sign`, and flips at tick `flip`."""

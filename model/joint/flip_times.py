@@ -9,9 +9,9 @@ SPARSE_STRIDE = 8  # where few spins were seen, one flip time stands for this ma
 
 ByFlip = dict[int, float]  # a number for each flip time; a missing one is 0
 
-# Given the starting sign and some ticks: for each tick, and each place that it may have in a
+# Given the starting sign, a ramp and some ticks: for each tick, and each place that it may have in a
 # ramp, its log-likelihood there, less its log-likelihood under the abrupt flip.
-RampRows = Callable[[int, range], Iterable[Sequence[float]]]
+RampRows = Callable[[int, int, range], Iterable[Sequence[float]]]
 
 
 @lru_cache(maxsize=256)
@@ -47,7 +47,7 @@ def ramp_gains(rows: RampRows, sign: int, flips: range, ramp: int, cutoff: int) 
     """log P(spins | a ramp around f) − log P(spins | an abrupt flip at f), for each f."""
     start, stop = ramp_ticks(flips[0], ramp).start, ramp_ticks(flips[-1], ramp).stop
     beyond = [(0.0,) * ramp]
-    table = [*beyond * -start, *rows(sign, range(max(start, 0), min(stop, cutoff)))]
+    table = [*beyond * -start, *rows(sign, ramp, range(max(start, 0), min(stop, cutoff)))]
     table += beyond * (stop - start - len(table))
     # A ramp takes place 0 from its first tick, place 1 from the next, …: a diagonal of the table.
     places = [column[place:] for place, column in enumerate(zip(*table, strict=True))]

@@ -59,6 +59,10 @@ class Curves(NamedTuple):
             total |= {f: p + total.get(f, 0.0) for f, p in curve.items()}
         return total
 
+    def log_evidence(self, prior: ByFlip) -> float:
+        """log Σ_f P(f)·P(spins | flip at f)."""
+        return self.scale + safe_log(fsum(_times(self.total(), prior).values()))
+
 
 class _Condition(NamedTuple):
     log_evidence: float  # log P(spins | condition)
@@ -92,7 +96,7 @@ def mix(
     if changes.drift or changes.shared_change:
         curves = [abrupt(hypotheses, prior, pruning.flip_margin) for hypotheses in machines]
         options[DRIFT:] = _drift(curves, prior), _shared(curves, prior)
-        if ramp > 1 and joint()[DRIFT] + pruning.ramp_slack * len(machines) >= max(joint()):
+        if joint()[DRIFT] + pruning.ramp_slack * len(machines) >= max(joint()):
             pairs = zip(machines, curves, strict=True)
             curves = [ramped(h, c, prior, ramp, pruning.ramp_share) for h, c in pairs]
             options[DRIFT] = _drift(curves, prior)
@@ -121,6 +125,8 @@ def ramped(
     hypotheses: Sequence[Hypothesis], curves: Curves, prior: ByFlip, ramp: int, share: float
 ) -> Curves:
     """The same for a gradual flip. Away from plausible flip times, the abrupt one stands in."""
+    if ramp < 2:
+        return curves
     weights = {n: _times(curve, prior) for n, curve in curves.by_hypothesis.items()}
     least = share * max(max(each.values(), default=0.0) for each in weights.values())
     result = dict(curves.by_hypothesis)
@@ -149,7 +155,7 @@ def _stable(machines: Sequence[Sequence[Hypothesis]]) -> _Condition:
 def _drift(machines: Sequence[Curves], prior: ByFlip) -> _Condition:
     """P(spins | drift) = Π_machines Σ_f P(f)·Σ_h P(h, spins | f)."""
     return _Condition(
-        fsum(m.scale + safe_log(fsum(_times(m.total(), prior).values())) for m in machines),
+        fsum(machine.log_evidence(prior) for machine in machines),
         lambda: [_courses(machine, prior) for machine in machines],
     )
 

@@ -18,4 +18,5 @@ class Pruning(NamedTuple):
 
 
 PRUNED = Pruning()
+UNREFINED = Pruning(refine_count=1)  # enough for the evidence, and for fitting constants
 UNPRUNED = Pruning(inf, inf, inf, 0.0, 0.0, 0.0, 0.0, inf, 0.0)

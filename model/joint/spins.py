@@ -1,13 +1,16 @@
 """What one story's spins say about the hot state and about the offset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice, repeat
 from math import fsum
 from operator import add, mul
+from typing import TypeVar
 
 from .offset import Quadratic, block_length
 from .story import Story
 from .tables import STEPS, grid_sum, reader
+
+N = TypeVar("N", int, float)
 
 
 class Spins:
@@ -16,10 +19,10 @@ class Spins:
     Spins with unseen lags, whatever their tick, speak only of the offset.
     """
 
-    def __init__(self, story: Story, start: int) -> None:
+    def __init__(self, story: Story, start: int, block: int | None = None) -> None:
         candidate, cutoff = story.candidate, story.candidate.history.cutoff
         self.story, self.start, self.tables = story, start, candidate.model.tables
-        self.block = block = block_length(cutoff, candidate.model.mechanism.offset_memory)
+        self.block = block = block or block_length(cutoff, candidate.model.mechanism.offset_memory)
         firsts = range(-start, max(cutoff, 1) - start, block)
         self.blocks = [slice(max(first, 0), max(first + block, 0)) for first in firsts]
         self.gap_slopes, self.gap_curvatures = [0.0] * len(firsts), [0.0] * len(firsts)
@@ -35,8 +38,21 @@ class Spins:
         """Move to other offsets, one for each block."""
         shifts = [round(offset * STEPS) for offset in offsets]
         self.guesses = [shift / STEPS for shift in shifts]
-        by_tick = chain.from_iterable(map(repeat, shifts, repeat(self.block)))
-        self.read = reader(tuple(map(add, self.codes, islice(by_tick, self.start, None))))
+        self.read = reader(tuple(map(add, self.codes, self._by_tick(shifts))))
+
+    def offsets(self, scale: float) -> Iterable[float]:
+        """The guess at each tick, times `scale`."""
+        return self._by_tick([scale * guess for guess in self.guesses])
+
+    def _by_tick(self, by_block: list[N]) -> Iterable[N]:
+        return islice(
+            chain.from_iterable(map(repeat, by_block, repeat(self.block))), self.start, None
+        )
+
+    def slopes(self, hot: Sequence[float]) -> list[float]:
+        """result − E P(win) at each tick, given P(hot)."""
+        gains = map(mul, hot, self.read(self.tables.slope_gain))
+        return list(map(add, self.read(self.tables.cold_slope), gains))
 
     @property
     def hot_gain(self) -> Sequence[float]:

@@ -12,8 +12,8 @@ from .candidate import Candidate
 from .flip_times import ByFlip, direction
 from .flips import DRIFT
 from .gaps import HIDDEN, Regime
-from .window import CELLS
 from .win_rule import Profile, terms
+from .window import CELLS
 
 RECENT_TICKS = 48  # what is filtered, to learn about unseen spins just before the cutoff
 # Three-point Gauss-Hermite quadrature: (standard deviations from the mean, weight)

@@ -1,0 +1,61 @@
+"""Timing whole processes in passes, and printing Markdown tables."""
+
+import csv
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+from model.contest.kit import Kit
+
+ROOT = Path(__file__).parents[1]
+MAXRSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mib: float  # of the largest single process
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = perf_counter()
+    work()
+    return perf_counter() - start
+
+
+def one_pass(kit: Kit) -> float:
+    """The unit of time: an empty `csv.reader` loop over the test history. The best of three."""
+
+    def read() -> None:
+        with kit.file("test", "history.csv").path.open(newline="", encoding="utf-8") as file:
+            for _ in csv.reader(file):
+                pass
+
+    return min(seconds(read) for _ in range(3))
+
+
+def run(*arguments: object, repeats: int = 1) -> Cost:
+    """Run Python with these arguments, from the checkout. The best of `repeats`."""
+    costs = []
+    for _ in range(repeats):
+        start = perf_counter()
+        command = [sys.executable, *map(str, arguments)]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=ROOT, stdout=quiet, stderr=subprocess.PIPE) as process:
+            assert process.stderr
+            complaint = process.stderr.read().decode()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{' '.join(command)} failed:\n{complaint}")
+        costs.append(Cost(perf_counter() - start, usage.ru_maxrss / MAXRSS_PER_MIB))
+    return min(costs)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Each row is printed as soon as it is known."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,125 @@
+"""The M-step: every constant from the E-step's summary, and every term kept by its evidence."""
+
+from math import fsum, hypot, sqrt
+from typing import Any, NamedTuple
+
+from ..findings import Estimate
+from ..joint.pruning import PRUNED
+from ..mechanism import Changes, Mechanism, RuleShare
+from ..rule import Rule
+from . import logistic
+from .discover import NO_RULE, price
+from .expect import Expected
+from .flip_fit import fit_flip_range, fit_ramp
+from .hot_fit import fit_hot
+from .offset_fit import fit_offsets
+from .peer_scan import best_peer_lag
+from .shares import fit_shares, select
+
+# The evidence, in nats, that each term needs. Those that search among lags or rates need more.
+PRICES = {
+    "strength": 4.0,
+    "size_tilt": 4.0,
+    "signal_effect": 3.0,
+    "peer_effect": 5.0,
+    "hot_effect": 5.0,
+    "offset_spread": 2.0,
+    "offset_memory": 6.0,
+}
+RANGE_PRICE = 5.0
+
+
+class Step(NamedTuple):
+    mechanism: Mechanism
+    estimates: dict[str, Estimate]
+
+
+def total_price(mechanism: Mechanism) -> float:
+    """What the objective charges for the mechanism's terms and rules."""
+    terms = [nats for name, nats in PRICES.items() if getattr(mechanism, name)]
+    return fsum(terms + [price(rule) for rule, _ in mechanism.rules if rule != NO_RULE])
+
+
+def maximise(
+    mechanism: Mechanism, expected: Expected, rates: dict[str, list[float]], searching: bool
+) -> Step:
+    """While `searching`, the peer lag and the ramp may move, and no term is dropped."""
+    found = fit_hot(mechanism, expected.hot) if mechanism.hot_effect else []
+    if mechanism.offset_spread:
+        found += fit_offsets(mechanism, expected.offsets, PRICES["offset_memory"])
+    free = [n for n in logistic.EFFECTS if getattr(mechanism, n) or (searching and n in ANY_SIGN)]
+    fitted = logistic.maximise(mechanism, expected.cells, rates, free)
+    found += [_effect(name, fitted, expected) for name in free]
+
+    changes: dict[str, Any] = {}
+    for name, value, _, evidence in found:
+        kept = searching or evidence is None or evidence > PRICES[name]
+        changes[name] = value if kept else 0.0
+    changes["offset_memory"] = changes.get("offset_spread") and changes["offset_memory"] or None
+    if searching:
+        lag, effect = best_peer_lag(mechanism, expected.peers)
+        if lag != mechanism.peer_lag:
+            changes |= {"peer_lag": lag, "peer_effect": effect}
+        changes["ramp"] = fit_ramp(mechanism.ramp, expected.flips)
+    changes["rules"] = _rules(mechanism, expected)
+    changes["flip_range"] = fit_flip_range(expected.flips, RANGE_PRICE)
+    updated = with_conditions(fitted.mechanism._replace(**changes), mechanism, expected)
+    return Step(tidied(updated), {estimate.name: estimate for estimate in found})
+
+
+ANY_SIGN = ("signal_effect", "peer_effect")  # these start at 0
+
+
+def _effect(name: str, fitted: logistic.Fitted, expected: Expected) -> Estimate:
+    value, error = getattr(fitted.mechanism, name), fitted.errors[name]
+    if name == "signal_effect":  # a machine's offset and its signal are easily mistaken
+        error = hypot(
+            error, fitted.mechanism.offset_spread / sqrt(max(len(expected.rules), 1) * 2 / 3)
+        )
+    return Estimate(name, value, error, (value / error) ** 2 / 2)
+
+
+def _rules(mechanism: Mechanism, expected: Expected) -> tuple[RuleShare, ...]:
+    shares = dict(mechanism.rules)
+    # Posterior over prior gives a likelihood. What inference pruned was at most this likely.
+    floor = {NO_RULE: PRUNED.story}
+    rows = [
+        floor | {rule: p / shares[rule] for rule, p in own.items() if p > 0}
+        for own in expected.rules
+    ]
+    return tuple(RuleShare(*each) for each in select(rows, shares, price, NO_RULE).shares.items())
+
+
+def with_conditions(mechanism: Mechanism, used: Mechanism, expected: Expected) -> Mechanism:
+    """Refit the priors on change, given a summary that was made under the mechanism `used`."""
+    for name, short in (("changes", False), ("short_changes", True)):
+        prior = dict(enumerate(getattr(used, name)))
+        rows = [
+            {n: p / prior[n] for n, p in enumerate(conditions) if p}
+            for is_short, conditions in expected.conditions
+            if is_short == short
+        ]
+        if rows:
+            changes: dict[str, Any] = {name: Changes(*fit_shares(rows, prior, 10).values())}
+            mechanism = mechanism._replace(**changes)
+    return mechanism
+
+
+def tidied(mechanism: Mechanism) -> Mechanism:
+    """Without whatever has no effect: rules of no strength, flips of no rule, and so on."""
+    shares: dict[Rule, float] = {}
+    for rule, share in mechanism.rules:
+        rule = rule if mechanism.strength else NO_RULE._replace(size_lag=rule.size_lag)
+        rule = rule if mechanism.size_tilt else rule._replace(size_lag=None)
+        shares[rule] = shares.get(rule, 0.0) + share
+    idle = ["size_tilt"] * (not any(rule.size_lag for rule in shares))
+    idle += ["switch_rate"] * (not mechanism.hot_effect) + ["peer_lag"] * (
+        not mechanism.peer_effect
+    )
+    if not any(rule.lags for rule in shares):
+        idle += ["strength", "ramp", "flip_range", "changes", "short_changes"]
+    order = sorted(
+        shares, key=lambda r: (not r.lags, len(r.lags), r.lags, r.table, r.size_lag or 0)
+    )
+    defaults = {name: Mechanism._field_defaults[name] for name in idle}
+    return mechanism._replace(rules=tuple(RuleShare(r, shares[r]) for r in order), **defaults)

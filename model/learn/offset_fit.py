@@ -1,0 +1,48 @@
+"""The offsets' spread, and whether they wander, by maximising their evidence."""
+
+from collections.abc import Sequence
+from math import exp, fsum, log
+
+from ..findings import Estimate
+from ..joint import offset
+from ..joint.offset import Quadratic
+from ..mechanism import MAX_EFFECT, Mechanism
+from ..schema import Range
+from .climb import climb
+
+LOG_SPREADS = Range(log(0.02), log(MAX_EFFECT))
+LOG_MEMORIES = Range(log(offset.BLOCK), log(1e5))
+FIRST_MEMORY = 400.0  # a slow wander is tried first: any wander at all should favour it
+WANDER_BLOCKS = 8000  # enough to measure a wander
+
+
+def fit_offsets(
+    mechanism: Mechanism, machines: Sequence[list[Quadratic]], price: float
+) -> list[Estimate]:
+    """The spread, and the memory if its evidence exceeds `price`. All guesses must be 0."""
+    wholes = [[Quadratic(0.0, *map(fsum, list(zip(*m, strict=True))[1:]))] for m in machines]
+    start = log(mechanism.offset_spread)
+    lasting = climb(lambda x: _evidence(wholes, exp(x), None), start, 0.2, LOG_SPREADS)
+
+    stride = 1 + sum(map(len, machines)) // WANDER_BLOCKS
+    sample, baseline = machines[::stride], _evidence(wholes[::stride], exp(lasting.at), None)
+    memory = mechanism.offset_memory or FIRST_MEMORY
+    spread = mechanism.offset_spread if mechanism.offset_memory else exp(lasting.at)
+    gain = _evidence(sample, spread, memory) - baseline
+    if gain > 1:
+        wander = climb(lambda x: _evidence(sample, spread, exp(x)), log(memory), 0.5, LOG_MEMORIES)
+        wide = climb(
+            lambda x: _evidence(sample, exp(x), exp(wander.at)), log(spread), 0.2, LOG_SPREADS
+        )
+        gain = wide.height - baseline
+        if gain > price:
+            return [wide.of_log("offset_spread", wide.height), wander.of_log("offset_memory", gain)]
+    return [
+        lasting.of_log("offset_spread", lasting.height),
+        Estimate("offset_memory", 0.0, None, gain),
+    ]
+
+
+def _evidence(machines: Sequence[list[Quadratic]], spread: float, memory: float | None) -> float:
+    """Against no offsets at all."""
+    return fsum([offset.posterior(blocks, spread, memory).log_evidence for blocks in machines])

@@ -1,0 +1,56 @@
+"""Which lag the peers act at: a score test of what the model leaves unexplained, at each lag."""
+
+from collections.abc import Sequence
+from math import fsum
+from operator import mul
+from typing import NamedTuple
+
+from ..episode import MAX_LAG
+from ..joint.history import History
+from ..joint.tables import grid_sum, on_grid
+from ..mechanism import MAX_PEER_EFFECT, Mechanism
+from ..numerics import dot
+from ..schema import Range
+
+PEER_LAGS = range(1, MAX_LAG + 1)
+
+
+class PeerScores(NamedTuple):
+    slopes: list[float]  # d log-likelihood / dλ, for peers at each lag
+    curvature: float
+
+
+def peer_scores(machines: Sequence[tuple[History, list[float], float]]) -> PeerScores:
+    """For one episode, from each machine's history, residuals by tick, and their variance."""
+    others = len(machines) - 1
+    if not others:
+        return PeerScores([0.0] * MAX_LAG, 0.0)
+    centred = [_centred_wins(history) for history, _, _ in machines]
+    residuals = [on_grid(own) for _, own, _ in machines]
+    all_wins, all_residuals = (list(map(fsum, zip(*x, strict=True))) for x in (centred, residuals))
+    # Σ_machines residual·(everyone's wins − its own)
+    slopes = [
+        dot(all_residuals[lag:], all_wins)
+        - fsum(grid_sum(map(mul, r[lag:], c)) for r, c in zip(residuals, centred, strict=True))
+        for lag in PEER_LAGS
+    ]
+    peer_variance = dot(all_wins, all_wins) / max(len(all_wins), 1) / (others * len(machines))
+    curvature = peer_variance * fsum(variance for _, _, variance in machines)
+    return PeerScores([slope / others for slope in slopes], curvature)
+
+
+def _centred_wins(history: History) -> list[float]:
+    """Each spin's win less the machine's win rate; 0 where unseen."""
+    seen, won, _ = history.planes
+    (rate,) = on_grid([won.bit_count() / max(seen.bit_count(), 1)])
+    by_result = (-rate, 1 - rate, 1 - rate, 0.0)
+    return [by_result[result] for result in history.results]
+
+
+def best_peer_lag(mechanism: Mechanism, episodes: Sequence[PeerScores]) -> tuple[int, float]:
+    """The lag with the largest effect, and that effect after one Newton step."""
+    curvature = fsum(episode.curvature for episode in episodes) + 1
+    effects = {lag: fsum(e.slopes[lag - 1] for e in episodes) / curvature for lag in PEER_LAGS}
+    effects[mechanism.peer_lag] += mechanism.peer_effect
+    lag = max(effects, key=lambda lag: round(abs(effects[lag]), 9))
+    return lag, Range(-MAX_PEER_EFFECT, MAX_PEER_EFFECT).clamp(effects[lag])

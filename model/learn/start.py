@@ -1,0 +1,70 @@
+"""A first mechanism, from the discovered rules and plain counts, for EM to improve."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from math import exp, fsum, log
+
+from ..episode import PAYOUTS, Episode
+from ..mechanism import MAX_STRENGTH, Changes, Mechanism, RuleShare
+from ..numerics import normalised
+from ..rule import Rule
+from .rough import Record, Split, win_verdict
+
+ANY_TYPE = "any"  # the type of a fit that saw no machine
+EVEN = Changes(1 / 3, 1 / 3, 1 / 3)
+TYPE_PRIOR_SPINS = 2.0  # how many spins' worth of all types' rates each type starts with
+# Where the search for each term begins. They are small and round, and say nothing of any world.
+FIRST_GUESS = {"size_tilt": 0.5, "hot_effect": 0.25, "switch_rate": 0.05, "offset_spread": 0.25}
+FIRST_RAMP = 10
+
+
+def payout_rates(episodes: Sequence[Episode]) -> dict[str, list[float]]:
+    """How often each type gave each payout, pulled a little towards all types together."""
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for machine in (machine for episode in episodes for machine in episode.machines):
+        counts[machine.kind].update({n: machine.spins.count(n) for n in range(len(PAYOUTS))})
+    overall = normalised([sum(c[n] for c in counts.values()) + 0.5 for n in range(len(PAYOUTS))])
+    return {
+        kind: normalised([counts[kind][n] + TYPE_PRIOR_SPINS * p for n, p in enumerate(overall)])
+        for kind in sorted(counts) or [ANY_TYPE]
+    }
+
+
+def first_mechanism(
+    rates: dict[str, list[float]],
+    shares: dict[Rule, float],
+    machines: Sequence[tuple[Record, Rule]],
+) -> Mechanism:
+    """`machines` pairs some records with their likeliest rules."""
+    splits: dict[str, list[Split]] = defaultdict(list)
+    for record, rule in machines:
+        if rule.lags:
+            splits[record.kind].append(_likelier_first(win_verdict(record, rule).split))
+    weights, gaps, sizes = {}, [], []
+    for kind, (loss, *wins) in rates.items():
+        if kind in splits:  # the two groups' logits are intercept ± K
+            pooled = Split(*map(sum, zip(*splits[kind], strict=True)))
+            up, down = (log(rate / (1 - rate)) for rate in pooled.rates())
+            loss = fsum(wins) * exp(-(up + down) / 2)
+            gaps.append(pooled.spins * (up - down) / 2)
+            sizes.append(pooled.spins)
+        b0, b1, b2, b5, b20 = normalised([loss, *wins])
+        weights[kind] = (b0, b1, b2, b5, b20)
+    return Mechanism(
+        weights,
+        tuple(RuleShare(*each) for each in shares.items()),
+        strength=min(max(fsum(gaps) / max(sum(sizes), 1), 0.1), MAX_STRENGTH),
+        size_tilt=FIRST_GUESS["size_tilt"],
+        hot_effect=FIRST_GUESS["hot_effect"],
+        switch_rate=FIRST_GUESS["switch_rate"],
+        offset_spread=FIRST_GUESS["offset_spread"],
+        ramp=FIRST_RAMP,
+        changes=EVEN,
+        short_changes=EVEN,
+    )
+
+
+def _likelier_first(split: Split) -> Split:
+    first, second = split.rates()
+    spins, hits, first_spins, first_hits = split
+    return split if first >= second else Split(spins, hits, spins - first_spins, hits - first_hits)
