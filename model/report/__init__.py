@@ -1,0 +1,1 @@
+"""What the model found, as one self-contained HTML page."""

@@ -1,0 +1,106 @@
+"""Gather the figures, and fill in the template."""
+
+import json
+from base64 import b64encode
+from functools import partial
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+from ..api import Prediction
+from ..contest.answers import Answers, read_answers
+from ..contest.kit import METADATA, Kit
+from ..contest.score import Score, score
+from ..episode import PAYOUTS
+from ..mechanism import Mechanism
+from ..methods import JOINT
+from ..params import Params
+from ..rivals import baselines
+from ..version import VERSION
+from ..workers import Workers
+from . import summary
+from .changes import changes_card
+from .episodes import Case, Data, episode_data
+from .markup import Content, Html, card, join, tag
+from .scores import baseline_scores, score_cards
+from .text import capitalised, rule_name, rule_sentences
+from .world import world_cards
+
+STYLES = ("page.css", "charts.css", "episodes.css")
+SCRIPTS = ("dom.js", "timeline.js", "machines.js", "episodes.js")  # run as one, in this order
+NO_ANSWERS = card(
+    "This split has no answers",
+    "A report on a split with true probabilities, such as validation, shows the score here.",
+    wide=True,
+)
+
+
+def report_html(
+    kit: Kit, split: str, prediction: Prediction, stored: Params | None, workers: Workers
+) -> str:
+    """The page for a prediction. `stored` is what the prediction started from, if anything."""
+    params, forecasts = prediction.params, prediction.forecasts
+    answers = read_answers(kit, split) if forecasts and kit.has_answers(split) else None
+    scoring = workers.start(_scores, kit, prediction, answers) if answers else None
+    mechanism = params.state if params.method == JOINT else None
+    episodes = workers.map(partial(episode_data, mechanism), _cases(prediction, answers))
+    scores = scoring() if scoring else {}
+    refitted = stored and (stored.method, stored.state) != (params.method, params.state)
+    return _fill(
+        subject=" · ".join([*_round(kit), f"{split} split", f"method {params.method}"]),
+        headline=summary.headline(params),
+        lede=summary.lede(params, len(forecasts)),
+        figures=summary.key_figures(episodes, scores.get(params.method)),
+        notice=tag("p.notice", capitalised(prediction.notice)) if prediction.notice else None,
+        changes=changes_card(stored, params) if stored and refitted else None,
+        world=world_cards(params, prediction.episodes),
+        score=score_cards(answers, forecasts, scores, params.method) if answers else NO_ANSWERS,
+        data=_script_data(mechanism, episodes),
+    )
+
+
+def _round(kit: Kit) -> list[str]:
+    return [f"{kit.metadata().round} round"] if kit.root.child(METADATA) in kit.files else []
+
+
+def _cases(prediction: Prediction, answers: Answers | None) -> list[Case]:
+    return [
+        Case(
+            episode,
+            [prediction.forecasts[machine.query_id] for machine in episode.machines],
+            [answers.queries[machine.query_id] for machine in episode.machines] if answers else [],
+        )
+        for episode in sorted(prediction.episodes, key=lambda episode: episode.episode_id)
+    ]
+
+
+def _scores(kit: Kit, prediction: Prediction, answers: Answers) -> dict[str, Score]:
+    """The baselines count train's payouts or, without any, those of the histories forecast."""
+    train = kit.episodes("train", labels=True) if kit.has("train") else []
+    state = baselines.fit(train or prediction.episodes)
+    ours = {prediction.params.method: score(answers, prediction.forecasts)}
+    return baseline_scores(answers, prediction.episodes, state) | ours
+
+
+def _script_data(mechanism: Mechanism | None, episodes: list[Data]) -> Html:
+    rules = [
+        {"name": rule_name(rule), "words": rule_sentences(rule)}
+        for rule, _ in (mechanism.rules if mechanism else ())
+    ]
+    data = {"payouts": PAYOUTS, "rules": rules, "episodes": episodes}
+    # Without a "<", nothing in the data can end its script element.
+    return Html(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _fill(**parts: Content) -> str:
+    def read(*names: str) -> str:
+        return "\n".join((files(__package__) / name).read_text("utf-8") for name in names)
+
+    script = read(*SCRIPTS)
+    return Template(read("page.html")).substitute(
+        {name: join(part) for name, part in parts.items()},
+        style=read(*STYLES),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        version=VERSION,
+    )

@@ -1,0 +1,83 @@
+"""Numbers and names, as the page writes them."""
+
+from typing import Any
+
+from ..mechanism import Changes
+from ..numerics import normalised
+from ..rule import Rule
+from ..words import CONSTANT_NAMES, rule_in_words
+
+NAMES = CONSTANT_NAMES | {
+    "flip_range": "flip times, as shares of the cutoff",
+    "changes": "full histories",
+    "short_changes": "short histories",
+}
+
+
+def number(value: float, spec: str = ".2f") -> str:
+    """A number with a true minus sign, and never a negative zero.
+
+    >>> number(-0.5), number(-0.001), number(0.5, "+.1f")
+    ('−0.50', '0.00', '+0.5')
+    """
+    sign = "+" if spec.startswith("+") else ""
+    return format(value, f"{sign}z{spec.removeprefix('+')}").replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def condition_name(condition: str) -> str:
+    return capitalised(condition.replace("_", " "))
+
+
+def rule_name(rule: Rule) -> str:
+    """A short label.
+
+    >>> rule_name(Rule((1, 3), "+--+")), rule_name(Rule((2,), "+-")), rule_name(Rule())
+    ('Lags 1 and 3', 'Lag 2', 'No rule')
+    """
+    return f"Lag{'s' * (len(rule.lags) > 1)} {_listed(rule.lags)}" if rule.lags else "No rule"
+
+
+def rule_sentences(rule: Rule) -> str:
+    """The rule for a reader who has not met the model.
+
+    >>> rule_sentences(Rule((1, 3), "+--+"))
+    'The odds of a win swing with the spins 1 and 3 ticks back: “both won or both lost”, or not.'
+    """
+    wins = "Its earlier wins do not matter."
+    if rule.lags:
+        test = rule_in_words(rule).partition(": ")[2].partition(";")[0]
+        spins = "spins" if len(rule.lags) > 1 else "spin"
+        wins = f"The odds of a win swing with the {spins} {_ago(*rule.lags)}: “{test}”, or not."
+    sizes = f" A win's size follows the payout {_ago(rule.size_lag)}." if rule.size_lag else ""
+    return wins + sizes
+
+
+def _ago(*lags: int) -> str:
+    return f"{_listed(lags)} tick{'s' * (lags != (1,))} back"
+
+
+def _listed(lags: tuple[int, ...]) -> str:
+    *first, last = map(str, lags)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def constant_name(field: str) -> str:
+    return capitalised(NAMES[field])
+
+
+def constant_text(value: Any) -> str:
+    """The value of one of a mechanism's constants."""
+    if isinstance(value, Changes):
+        shares = zip(value._fields, normalised(value), strict=True)
+        return ", ".join(f"{p:.0%} {condition_name(name).lower()}" for name, p in shares)
+    if isinstance(value, tuple):
+        return " to ".join(map(number, value))
+    return "none" if value is None else number(value, ".3g" if abs(value) < 100 else ",.0f")

@@ -1,0 +1,140 @@
+// An episode's spins, hot state and flips, as lanes over one time axis.
+// A lane is drawn in ticks across and 0 to 100 down, and stretched to fit.
+
+const UNSEEN = ".";
+const BAR_HEIGHTS = [7, 34, 56, 78, 100]; // by outcome, so that colour is never the only cue
+const RECENT_TICKS = 64;
+let zoomed = false;
+
+const box = (x, width, top, bottom) => `M${x} ${top}h${width}V${bottom}h${-width}z`;
+const shape = (name, pieces) => svg(`path.${name}`, { d: pieces.join("") });
+
+/** The first tick and the length of each match of `pattern` among a machine's spins. */
+const runs = (spins, pattern) =>
+  [...spins.matchAll(new RegExp(pattern, "g"))].map((run) => [run.index, run[0].length]);
+
+function spinShapes(machine, cutoff) {
+  const turned = (machine.flip?.ticks ?? []).map(([tick, p], n, all) => {
+    const until = all[n + 1]?.[0] ?? cutoff;
+    const opacity = sum(all.slice(0, n).map(([, earlier]) => earlier)) + p;
+    return svg("path.flipped", { d: box(tick, until - tick, -8, 108), opacity });
+  });
+  const bars = payouts.map((payout, outcome) => {
+    const bar = ([tick]) => box(tick + 0.12, 0.76, 100 - BAR_HEIGHTS[outcome], 100);
+    return shape(`pays-${payout}`, runs(machine.spins, outcome).map(bar));
+  });
+  return [turned, bars];
+}
+
+function hotShapes(hot) {
+  const side = (name, limit) =>
+    shape(name, ["M0 50", ...hot.map((p) => `V${100 - limit(p, 50)}h1`), "V50z"]);
+  return [side("hot", Math.max), side("cold", Math.min)];
+}
+
+const flipShapes = (machines, top) =>
+  machines.map(({ flip }) =>
+    shape("flip", flip.ticks.map(([tick, p]) => box(tick, 1, 100 - (100 * p) / top, 100))),
+  );
+
+/** Round ticks for the time axis, clear of the cutoff's own label. */
+function axisTicks(first, cutoff) {
+  const rough = Math.max((cutoff - first) / 6, 1);
+  const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
+  const ticks = [];
+  for (let t = Math.ceil(first / step) * step; t < cutoff - step * 0.6; t += step) ticks.push(t);
+  return [...ticks, cutoff];
+}
+
+function lanes(episode, first) {
+  const { cutoff, machines, hot } = episode;
+  const span = Math.max(cutoff - first, 1);
+  const across = (ticks) => `${(100 * ticks) / span}%`;
+  const lane = (name, label, shapes, end, extra) => {
+    const view = { viewBox: `${first} 0 ${span} 100`, preserveAspectRatio: "none" };
+    const track = html("div.track", extra, svg("svg", view, { "aria-hidden": true }, shapes));
+    return html(`div.lane.${name}`, html("div.label", label), track, html("div.end", end));
+  };
+  const machineLane = (machine) => {
+    const name = html("a.id", { href: linkTo(episode, machine) }, shortId(episode, machine));
+    const gaps = runs(machine.spins.slice(first), `[${UNSEEN}]+`).map(([start, length]) =>
+      html("i.gap", { style: `left:${across(start)};width:${across(length)}` }),
+    );
+    const win = 1 - forecastOf(machine)[0];
+    const next = [percent(win, 0), meter(win, machine.truth && 1 - machine.truth[0])];
+    return lane("spins", [name, html("small", machine.kind)], spinShapes(machine, cutoff), next, gaps);
+  };
+  const scale = (...labels) => labels.map((label) => html("small", label));
+  const title = (name, detail) => [name, html("small", detail)];
+  const flips = machines.flatMap(({ flip }) => flip?.ticks ?? []);
+  const top = Math.ceil(10 * largest([[0, 0.1], ...flips], ([, p]) => p)[1]) / 10;
+  const ticks = axisTicks(first, cutoff).map((tick) =>
+    html("small", { style: `left:${across(tick - first)}` }, grouped(tick)),
+  );
+  return [
+    html("div.lane.head", html("small", "Machine"), html("small.end", "Wins next")),
+    machines.map(machineLane),
+    hot && lane("chance", title("Hot state", "probability"), hotShapes(hot), scale("100% hot", "50%", "0%")),
+    episode.conditions &&
+      lane("chance", title("Flip at this tick", "each machine"), flipShapes(machines, top),
+        scale(`${Math.round(100 * top)}%`, "0%")),
+    html("div.lane.time", html("small.label", "Tick"), html("div.track", ticks)),
+  ];
+}
+
+/** Everything that is known about one tick, in words. */
+function readout({ machines, hot, conditions }, tick) {
+  const paid = machines.map(({ spins }) => (spins[tick] === UNSEEN ? "?" : payouts[spins[tick]]));
+  const flips = machines.map(({ flip }) => flip?.ticks.find(([at]) => at === tick)?.[1] ?? 0);
+  const parts = [
+    `Tick ${grouped(tick)}`,
+    `payouts ${paid.join(" ")}`,
+    hot && `hot ${percent(hot[tick] / 100, 0)}`,
+    conditions && `flip ${percent(Math.max(...flips))}${Math.max(...flips) ? " at most" : ""}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** The lanes, with a cursor that follows the pointer or the arrow keys. */
+function chart(episode) {
+  const { cutoff } = episode;
+  const first = zoomed ? Math.max(cutoff - RECENT_TICKS, 0) : 0;
+  const hint = "Point at a tick, or focus the chart and use ← →, to read it.";
+  const output = html("p.readout", { role: "status" }, hint);
+  const about = { tabindex: 0, role: "group", "aria-label": `Spins over time. ${hint}` };
+  const element = html("div.lanes", about, lanes(episode, first));
+  let cursor = cutoff;
+  const moveTo = (tick) => {
+    cursor = clamp(tick, first, cutoff - 1);
+    element.style.setProperty("--cursor", `${(100 * (cursor + 0.5 - first)) / (cutoff - first)}%`);
+    if (cutoff) output.textContent = readout(episode, cursor);
+  };
+  element.onpointermove = element.onpointerdown = ({ clientX }) => {
+    const { left, width } = element.querySelector(".track").getBoundingClientRect();
+    moveTo(first + Math.floor(((clientX - left) / width) * (cutoff - first)));
+  };
+  element.onkeydown = (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (!step || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    moveTo(cursor + step * (event.shiftKey ? 10 : 1));
+  };
+  return html("div.timeline", element, output);
+}
+
+function timelineCard(episode) {
+  let drawn = chart(episode);
+  const zoom = html("button", { type: "button", "aria-pressed": zoomed }, `Last ${RECENT_TICKS} ticks`);
+  zoom.onclick = () => {
+    zoom.ariaPressed = zoomed = !zoomed;
+    drawn.replaceWith((drawn = chart(episode)));
+  };
+  const keys = [
+    ...payouts.map((payout) => [`pays-${payout}`, payout ? `Pays ${payout}` : "Loss"]),
+    ["gap", "Not in the log"],
+    episode.conditions && ["flipped", "Probably flipped"],
+    episode.condition && ["truth", "Truth"],
+  ];
+  const header = html("div.tools", legend(keys.filter(Boolean)), episode.cutoff > RECENT_TICKS && zoom);
+  return [header, drawn];
+}
