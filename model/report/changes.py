@@ -1,110 +1,115 @@
 """What a refit changed, against the stored parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import hypot
 from typing import NamedTuple
 
-from ..joint.win_rule import profiles
+from ..episode import Forecast
 from ..mechanism import Mechanism
-from ..methods import JOINT
-from ..numerics import sigmoid
+from ..methods import JOINT, method
+from ..numerics import normalised
 from ..params import Params
+from ..rule import Rule
+from ..words import rule_in_words
 from .markup import Html, card, row, table, tag
-from .rules import rule_shares
-from .text import constant_name, constant_text, rule_name, rule_sentences
-from .world import CONSTANTS, state_lines
+from .rules import diagram, rule_shares
+from .text import capitalised, constant_name, constant_text, counted
+from .world import CONSTANTS
 
 CLEAR_MOVE = 3  # standard errors of the difference
-ABSENT = "—"
+CLEAR_SHIFT = 0.1  # the same for shares, which have no standard error
 
 
 class Change(NamedTuple):
     what: str
     stored: str
     refitted: str
-    verdict: str = ""  # set if this is more than the noise between two fits
-    detail: str = ""
+    clear: bool  # whether this is more than the noise between two fits
+
+
+def novel_rules(params: Params, other: Params) -> list[Rule]:
+    """The rules that the joint model has in `params` but not in `other`, with either sign."""
+    if not params.method == other.method == JOINT:
+        return []
+    known = rule_shares(other.state)
+    return [r for r in rule_shares(params.state) if r not in known and r.negated() not in known]
 
 
 def changes(stored: Params, used: Params) -> list[Change]:
-    """Every difference that shows at the page's precision."""
+    """Every difference that shows at the page's precision, but for the novel rules."""
     if stored.method != used.method:
-        return [Change("Method", stored.method, used.method, "changed")]
+        return [Change("Method", stored.method, used.method, True)]
     if used.method != JOINT:
-        before, after = (" ".join(state_lines(params)) for params in (stored, used))
-        found = [Change("State", before, after)]
+        before, after = (" ".join(method(p.method).describe(p.state)) for p in (stored, used))
+        found = [Change("State", before, after, False)]
     else:
-        old, new = stored.state, used.state
-        found = [*_rules(old, new), *_constants(stored, used), *_types(old, new)]
+        found = [*_constants(stored, used), *_shares(stored.state, used.state)]
+        found += _types(stored.state, used.state)
     return [change for change in found if change.stored != change.refitted]
 
 
 def changes_card(stored: Params, used: Params) -> Html:
-    """The clear changes in view, and the small ones folded away."""
-    found = changes(stored, used)
-    clear, small = [c for c in found if c.verdict], [c for c in found if not c.verdict]
-    caption = "The stored parameters came from another kit, so they were fitted again. "
-    if not clear:
-        caption += "Nothing clearly changed." if used.method == JOINT else ""
-    summary = tag("summary", f"Other differences ({len(small)})")
+    """The clear changes in view, and the others folded away."""
+    gone, new, found = novel_rules(stored, used), novel_rules(used, stored), changes(stored, used)
+    clear, others = [c for c in found if c.clear], [c for c in found if not c.clear]
+    caption = "The fit in use, against the stored parameters."
+    if used.method == JOINT and not clear:
+        caption += " No constant clearly moved" + ("." if gone or new else ", and no rule changed.")
+    summary = tag("summary", counted(len(others), "other difference"))
     return card(
         "What changed",
         caption,
+        [_rule_strip(verdict, rules) for verdict, rules in (("gone", gone), ("new", new)) if rules],
         _table(clear) if clear else None,
-        tag("details", summary, _table(small)) if small else None,
+        tag("details", summary, _table(others)) if others else None,
         wide=True,
     )
 
 
+def _rule_strip(verdict: str, rules: list[Rule]) -> Html:
+    items = [tag("li", diagram(r), tag("small", capitalised(rule_in_words(r)))) for r in rules]
+    return tag(f"div.strip.{verdict}", tag("h4", capitalised(verdict)), tag("ul", items))
+
+
 def _table(found: list[Change]) -> Html:
-    rows = [
-        row(
-            [what, tag("small.detail", detail) if detail else None],
-            stored,
-            refitted,
-            tag(f"span.badge.{verdict}", verdict) if verdict else None,
-        )
-        for what, stored, refitted, verdict, detail in found
-    ]
-    return table("changes", ["", "Stored", "Refitted", ""], rows)
-
-
-def _rules(old: Mechanism, new: Mechanism) -> Iterator[Change]:
-    before, after = (
-        {r: f"{p:.0%} of machines" for r, p in rule_shares(m).items()} for m in (old, new)
-    )
-    for rule in after | before:
-        change = _entry(rule_name(rule), before.get(rule), after.get(rule))
-        yield change._replace(detail=rule_sentences(rule))
-
-
-def _types(old: Mechanism, new: Mechanism) -> Iterator[Change]:
-    def payouts(mechanism: Mechanism) -> dict[str, str]:
-        return {
-            kind: f"wins {sigmoid(profile.intercept):.0%}; {profile.big:.0%} of wins pay 2 or more"
-            for (kind, regime), profile in profiles(mechanism).items()
-            if not regime
-        }
-
-    before, after = payouts(old), payouts(new)
-    return (_entry(f"Type {kind}", before.get(kind), after.get(kind)) for kind in after | before)
-
-
-def _entry(what: str, before: str | None, after: str | None) -> Change:
-    verdict = "new" if not before else "gone" if not after else ""
-    return Change(what, before or ABSENT, after or ABSENT, verdict)
+    rows = [row(what, stored, refitted) for what, stored, refitted, _ in found]
+    return table("changes", ["", "Stored", "Refitted"], rows)
 
 
 def _constants(stored: Params, used: Params) -> Iterator[Change]:
     for name in CONSTANTS:
         old, new = getattr(stored.state, name), getattr(used.state, name)
-        if noise := hypot(_error(stored, name), _error(used, name)):
-            moved = abs((new or 0) - (old or 0)) > CLEAR_MOVE * noise
+        if isinstance(old, tuple):
+            clear = _shifted(old, new)
+        elif noise := hypot(_error(stored, name), _error(used, name)):
+            clear = abs((new or 0) - (old or 0)) > CLEAR_MOVE * noise
         else:
-            moved = name == "peer_lag" or bool(old) != bool(new)
-        yield Change(constant_name(name), constant_text(old), constant_text(new), "moved" * moved)
+            clear = name == "peer_lag" or bool(old) != bool(new)
+        yield Change(constant_name(name), constant_text(old), constant_text(new), clear)
 
 
 def _error(params: Params, name: str) -> float:
     joint = params.findings and params.findings.joint
     return next((e.error or 0 for e in (joint.estimates if joint else ()) if e.name == name), 0)
+
+
+def _shares(old: Mechanism, new: Mechanism) -> Iterator[Change]:
+    before = rule_shares(old)
+    for rule, now in rule_shares(new).items():
+        if then := before.get(rule):
+            what = f"Share of machines with {rule_in_words(rule)}"
+            yield Change(what, f"{then:.0%}", f"{now:.0%}", _shifted([then], [now]))
+
+
+def _types(old: Mechanism, new: Mechanism) -> Iterator[Change]:
+    def text(weights: Forecast) -> str:
+        return " · ".join(f"{share:.1%}" for share in normalised(weights)) or "absent"
+
+    for kind in new.payout_weights | old.payout_weights:
+        then, now = (mechanism.payout_weights.get(kind, ()) for mechanism in (old, new))
+        clear = not (then and now) or _shifted(normalised(then), normalised(now))
+        yield Change(f"Payout weights of {kind}", text(then), text(now), clear)
+
+
+def _shifted(old: Sequence[float], new: Sequence[float]) -> bool:
+    return any(abs(a - b) > CLEAR_SHIFT for a, b in zip(old, new, strict=True))

@@ -4,16 +4,18 @@ const byId = (id) => document.getElementById(id);
 const { payouts, rules, episodes } = JSON.parse(byId("data").textContent);
 
 /** A maker of elements, named as in CSS: html("p.note", { title: "…" }, "text", [children]). */
-const maker = (namespace) => (selector, ...content) => {
-  const [name, ...classes] = selector.split(".");
-  const element = document.createElementNS(namespace, name);
-  element.classList.add(...classes);
-  for (const item of content.flat(Infinity).filter(Boolean)) {
-    if (item.constructor !== Object) element.append(item);
-    else for (const [key, value] of Object.entries(item)) element.setAttribute(key, value);
-  }
-  return element;
-};
+const maker =
+  (namespace) =>
+  (selector, ...content) => {
+    const [name, ...classes] = selector.split(".");
+    const element = document.createElementNS(namespace, name);
+    element.classList.add(...classes);
+    for (const item of content.flat(Infinity).filter(Boolean)) {
+      if (item.constructor !== Object) element.append(item);
+      else for (const [key, value] of Object.entries(item)) element.setAttribute(key, value);
+    }
+    return element;
+  };
 const html = maker("http://www.w3.org/1999/xhtml");
 const svg = maker("http://www.w3.org/2000/svg");
 
@@ -45,7 +47,10 @@ const meter = (share, truth) =>
   );
 
 const legend = (keys) =>
-  html("ul.legend", keys.map(([name, text]) => html("li", html(`i.key.${name}`), text)));
+  html(
+    "ul.legend",
+    keys.map(([name, text]) => html("li", html(`i.key.${name}`), text)),
+  );
 
 /** A machine's query and forecast are read from its row of the submission, so they equal it. */
 const queryId = (machine) => machine.row.split(",")[0];
@@ -55,7 +60,8 @@ const linkTo = (episode, machine) =>
 
 /** A machine's ID, less the episode's where it repeats that. */
 const shortId = (episode, machine) =>
-  (machine.id.startsWith(`${episode.id}-`) && machine.id.slice(episode.id.length + 1)) || machine.id;
+  (machine.id.startsWith(`${episode.id}-`) && machine.id.slice(episode.id.length + 1)) ||
+  machine.id;
 
 byId("theme").onclick = () => {
   const { style } = document.documentElement;

@@ -6,18 +6,24 @@ const CONDITION_NOTES = {
   drift: "each flips in its own time",
   shared_change: "all flip on one tick",
 };
-const [search, sort, reverse, list, more, view] =
-  ["search", "sort", "reverse", "list", "more", "episode"].map(byId);
+const [search, sort, reverse, list, more, view] = [
+  "search",
+  "sort",
+  "reverse",
+  "list",
+  "more",
+  "episode",
+].map(byId);
 
 const likeliest = ({ conditions }) => largest(Object.entries(conditions), ([, p]) => p);
 const meanError = ({ machines }) => sum(machines.map(({ error }) => error)) / machines.length;
-const isShort = ({ seen, cutoff, machines }) => 2 * seen < cutoff * machines.length;
-const doubt = ({ machines }) => sum(machines.map(({ rules: [top] }) => 1 - top[2])) / machines.length;
+const doubt = ({ machines }) =>
+  sum(machines.map(({ rules: [top] }) => 1 - top[2])) / machines.length;
 
 /** The condition as the model reads it or, for a method that reads none, as the answers give it. */
 function description(episode) {
   const name = episode.conditions ? likeliest(episode)[0] : (episode.condition ?? "");
-  const short = isShort(episode) && name !== "short_history" && "short history";
+  const short = episode.short && name !== "short_history" && "short history";
   return plainName([name, short].filter(Boolean).join(", ") || "full history");
 }
 
@@ -47,7 +53,9 @@ let shown;
 
 function matches(episode, words) {
   const ids = episode.machines.flatMap((machine) => [machine.id, queryId(machine)]);
-  const text = [episode.id, description(episode), episode.condition, ...ids].join(" ").toLowerCase();
+  const text = [episode.id, description(episode), episode.condition, ...ids]
+    .join(" ")
+    .toLowerCase();
   return words.every((word) => text.includes(word));
 }
 
@@ -69,7 +77,11 @@ function arrange() {
 function drawList() {
   const { figure = usualFigure } = ORDERS[sort.selectedIndex];
   const item = (episode) => {
-    const parts = [html("span.id", episode.id), html("small", description(episode)), html("small", figure(episode))];
+    const parts = [
+      html("span.id", episode.id),
+      html("small", description(episode)),
+      html("small", figure(episode)),
+    ];
     return html("li", html("a", { href: linkTo(episode) }, parts));
   };
   list.replaceChildren(...listed.slice(0, limit).map(item));
@@ -88,12 +100,11 @@ function markShown() {
   return links[place];
 }
 
-function conditionsPanel({ conditions, condition }) {
-  const truth = condition === "short_history" ? "stable" : condition;
+function conditionsPanel({ conditions, change }) {
   const item = ([name, p]) =>
     html(
       "div",
-      html("dt", plainName(name), name === truth && html("span.badge", "true")),
+      html("dt", plainName(name), name === change && html("span.badge", "true")),
       html("dd", html("b", percent(p)), html("small", CONDITION_NOTES[name]), meter(p)),
     );
   return html("dl.conditions", Object.entries(conditions).map(item));
@@ -109,9 +120,17 @@ function show(episode) {
     condition && `labelled ${plainName(condition).toLowerCase()}`,
     condition && usualFigure(episode),
   ];
-  const title = html("h3.id", html("a", { href: linkTo(episode), title: "This episode's link" }, id));
+  const title = html(
+    "h3.id",
+    html("a", { href: linkTo(episode), title: "This episode's link" }, id),
+  );
   const header = html("header", title, html("p", facts.filter(Boolean).join(" · ")));
-  const overview = html("div.card", header, conditions && conditionsPanel(episode), timelineCard(episode));
+  const overview = html(
+    "div.card",
+    header,
+    conditions && conditionsPanel(episode),
+    timelineCard(episode),
+  );
   view.replaceChildren(html("div", overview, machineCards(episode)));
   const link = markShown();
   const pane = list.parentElement;
@@ -132,7 +151,9 @@ function follow() {
     markShown();
     view.replaceChildren(html("p.notice", `This report has no episode ${wanted.get("episode")}.`));
   }
-  const card = [...view.querySelectorAll(".machine")].find((c) => c.dataset.query === wanted.get("query"));
+  const card = [...view.querySelectorAll(".machine")].find(
+    (c) => c.dataset.query === wanted.get("query"),
+  );
   card?.classList.add("chosen");
   card?.focus({ preventScroll: true });
   (card ?? view).scrollIntoView({ block: card ? "center" : "start" });

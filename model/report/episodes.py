@@ -33,11 +33,15 @@ def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
     episode, forecasts, answers = case
     machines = list(map(_machine, episode.machines, forecasts))
     data: Data = {"id": episode.episode_id, "cutoff": episode.cutoff, "seen": episode.seen_spins()}
+    data["short"] = episode.is_short()
     for machine, forecast, answer in zip(machines, forecasts, answers, strict=False):
         machine["truth"] = _rounded(answer.truth, 6)
         machine["outcome"] = PAYOUTS[answer.outcome]
         machine["error"] = round(query_error(forecast, answer.truth), 7)
-        data["condition"] = answer.condition
+    if answers:
+        data["condition"] = condition = answers[0].condition
+        # A short history is no kind of change: its machines are stable.
+        data["change"] = "stable" if condition == "short_history" else condition
     if mechanism:
         posterior = infer(episode, mechanism)
         data["conditions"] = dict(zip(Changes._fields, _rounded(posterior.conditions), strict=True))
@@ -66,8 +70,9 @@ def _rules(mechanism: Mechanism, explanations: list[Explanation]) -> list[tuple[
         rule = story.candidate.suspect.rule
         weights[rule, story.sign if rule.lags else 0] += weight
     rules = [rule for rule, _ in mechanism.rules]
-    likeliest = sorted(weights.items(), key=lambda item: -item[1])[:RULES_SHOWN]
-    return [(rules.index(r), sign, round(p, 4)) for (r, sign), p in likeliest if p >= FAINTEST]
+    first, *others = sorted(weights.items(), key=lambda item: -item[1])[:RULES_SHOWN]
+    likeliest = [first, *[item for item in others if item[1] >= FAINTEST]]
+    return [(rules.index(rule), sign, round(p, 4)) for (rule, sign), p in likeliest]
 
 
 def _flip(explanations: list[Explanation]) -> Data:

@@ -10,28 +10,56 @@ const TERM_NAMES = {
   doubt: "Uncertainty",
 };
 const SIGN_NAMES = { 1: "sign +", "-1": "sign −" };
-const LIKELY_FLIP = 0.05;
 
 const tableRow = (label, ...cells) =>
-  html("tr", html("th", { scope: "row" }, label), cells.map((cell) => html("td", cell)));
+  html(
+    "tr",
+    html("th", { scope: "row" }, label),
+    cells.map((cell) => html("td", cell)),
+  );
 
 function panel(name, header, rows) {
-  const head = html("thead", html("tr", header.map((cell) => html("th", { scope: "col" }, cell))));
+  const head = html(
+    "thead",
+    html(
+      "tr",
+      header.map((cell) => html("th", { scope: "col" }, cell)),
+    ),
+  );
   return html(`table.${name}`, head, html("tbody", rows));
 }
 
-function rulesPanel({ rules: likeliest, flip }) {
-  const rows = likeliest.map(([place, sign, p]) =>
+const chips = (pattern) =>
+  html(
+    "span.chips",
+    [...pattern].map((letter) => html(`i.${letter === "?" ? "gap" : letter}`, letter)),
+  );
+
+/** How a rule acts on this machine: what it favoured, any flip, and what it sees now. */
+function ruleAtWork({ spins, flip }, { lags, patterns }, sign) {
+  const favoured = Object.keys(patterns).filter((pattern) => patterns[pattern] === sign);
+  const now = lags.map((lag) => ({ [UNSEEN]: "?", 0: "L" })[spins.at(-lag) ?? UNSEEN] ?? "W");
+  const dated = flip.chance >= POSSIBLE_FLIP && flip.ticks.length;
+  const when = dated && html("small", `near tick ${grouped(largest(flip.ticks, ([, p]) => p)[0])}`);
+  const fact = (label, ...value) => html("div", html("dt", label), html("dd", value));
+  return html(
+    "dl.at-work",
+    fact(
+      "Wins more after",
+      favoured.map((pattern, n) => [n && html("small", "or"), chips(pattern)]),
+    ),
+    fact("Has since flipped", percent(flip.chance, 0), when),
+    fact("Those spins now", chips(now)),
+  );
+}
+
+function rulesPanel(machine) {
+  const rows = machine.rules.map(([place, sign, p]) =>
     tableRow([rules[place].name, " ", html("small", SIGN_NAMES[sign]), meter(p)], percent(p)),
   );
-  const peak = flip.chance >= LIKELY_FLIP && largest([[], ...flip.ticks].reverse(), ([, p]) => p)[0];
-  const when = Number.isInteger(peak) ? `, most likely at tick ${grouped(peak)}` : "";
-  return html(
-    "div",
-    panel("likeliest", ["Likeliest rules", ""], rows),
-    html("p", rules[likeliest[0][0]].words),
-    html("p", html("b", `Flipped: ${percent(flip.chance, 0)}`), when),
-  );
+  const [[place, sign]] = machine.rules;
+  const details = sign && ruleAtWork(machine, rules[place], sign);
+  return html("div", panel("likeliest", ["Likeliest rules", ""], rows), details);
 }
 
 /** The log-odds after each term, starting from 0. */
@@ -44,14 +72,23 @@ function runningTotals(terms) {
 function termsPanel({ terms }, reach) {
   const totals = runningTotals(terms);
   const bar = (name, from, to) => {
-    const [left, width] = [reach + Math.min(from, to), Math.abs(to - from)].map((x) => (50 * x) / reach);
+    const [left, width] = [reach + Math.min(from, to), Math.abs(to - from)].map(
+      (x) => (50 * x) / reach,
+    );
     return html("span.fall", html(`i.${name}`, { style: `left:${left}%;width:${width}%` }));
   };
   const rows = Object.entries(terms).map(([name, term], n) =>
-    tableRow(TERM_NAMES[name], bar(term < 0 ? "down" : "up", totals[n], totals[n + 1]), signed(term)),
+    tableRow(
+      TERM_NAMES[name],
+      bar(term < 0 ? "down" : "up", totals[n], totals[n + 1]),
+      signed(term),
+    ),
   );
   const total = tableRow("Log-odds", bar("total", 0, totals.at(-1)), signed(totals.at(-1)));
-  const scale = html("span.scale", [-reach, 0, reach].map((x) => html("span", signed(x, 0))));
+  const scale = html(
+    "span.scale",
+    [-reach, 0, reach].map((x) => html("span", signed(x, 0))),
+  );
   return panel("terms", ["Terms", scale, ""], [rows, total]);
 }
 
@@ -60,7 +97,9 @@ function forecastPanel(machine) {
   const forecast = forecastOf(machine);
   const line = (label, p, real) =>
     tableRow(label, meter(p, real), percent(p), ...(truth ? [percent(real)] : []));
-  const rows = payouts.map((payout, n) => line(payout ? `Pays ${payout}` : "Loss", forecast[n], truth?.[n]));
+  const rows = payouts.map((payout, n) =>
+    line(payout ? `Pays ${payout}` : "Loss", forecast[n], truth?.[n]),
+  );
   const win = line("Any win", 1 - forecast[0], truth && 1 - truth[0]);
   return panel("forecast", ["Next spin", "", "Forecast", ...(truth ? ["Truth"] : [])], [rows, win]);
 }
@@ -71,10 +110,15 @@ function machineCard(episode, machine, reach) {
     "header",
     html("h4.id", shortId(episode, machine)),
     html("span", `${kind}, signal ${signed(signal, 0)}`),
-    truth && html("span.result", `${outcome ? `paid ${outcome}` : "lost"} · error ${error.toFixed(4)}`),
+    truth &&
+      html("span.result", `${outcome ? `paid ${outcome}` : "lost"} · error ${error.toFixed(4)}`),
   );
-  const panels = [terms && [rulesPanel(machine), termsPanel(machine, reach)], forecastPanel(machine)];
-  const row = html("p.row", html("span", "In the submission "), html("code", machine.row));
+  const panels = [
+    terms && [rulesPanel(machine), termsPanel(machine, reach)],
+    forecastPanel(machine),
+  ];
+  const cells = machine.row.split(/(?<=,)/).map((cell) => html("span", cell));
+  const row = html("p.row", html("span", "In the submission "), html("code", cells));
   const about = { tabindex: -1, "data-query": queryId(machine) };
   return html("section.card.machine", about, header, html("div.panels", panels), row);
 }
@@ -84,10 +128,12 @@ function machineCards(episode) {
   const reach = Math.ceil(Math.max(1, ...totals.map(Math.abs)));
   const guide = html(
     "p.guide",
-    "Each forecast, as the mean of each term of the win rule. ",
-    "“Uncertainty” is what averaging over all that stays hidden does to their sum. ",
-    "A rule is named with its sign before any flip.",
+    "Each machine's forecast, taken apart. Its terms add up to the log-odds of a win; ",
+    "“Uncertainty” is what averaging over all that stays hidden adds to their means.",
   );
   const cards = episode.machines.map((machine) => machineCard(episode, machine, reach));
-  return [episode.conditions && guide, html(episode.conditions ? "div.machines" : "div.machines.plain", cards)];
+  return [
+    episode.conditions && guide,
+    html(episode.conditions ? "div.machines" : "div.machines.plain", cards),
+  ];
 }

@@ -23,7 +23,7 @@ from .changes import changes_card
 from .episodes import Case, Data, episode_data
 from .markup import Content, Html, card, join, tag
 from .scores import baseline_scores, score_cards
-from .text import capitalised, rule_name, rule_sentences
+from .text import capitalised, rule_name, rule_patterns
 from .world import world_cards
 
 STYLES = ("page.css", "charts.css", "episodes.css")
@@ -45,18 +45,23 @@ def report_html(
     mechanism = params.state if params.method == JOINT else None
     episodes = workers.map(partial(episode_data, mechanism), _cases(prediction, answers))
     scores = scoring() if scoring else {}
-    refitted = stored and (stored.method, stored.state) != (params.method, params.state)
     return _fill(
         subject=" · ".join([*_round(kit), f"{split} split", f"method {params.method}"]),
-        headline=summary.headline(params),
+        headline=summary.headline(params, stored),
         lede=summary.lede(params, len(forecasts)),
         figures=summary.key_figures(episodes, scores.get(params.method)),
-        notice=tag("p.notice", capitalised(prediction.notice)) if prediction.notice else None,
-        changes=changes_card(stored, params) if stored and refitted else None,
+        notice=tag("p.notice", capitalised(prediction.notice), ".") if prediction.notice else None,
+        changes=changes_card(stored, params) if stored and _replaced(stored, params) else None,
         world=world_cards(params, prediction.episodes),
         score=score_cards(answers, forecasts, scores, params.method) if answers else NO_ANSWERS,
         data=_script_data(mechanism, episodes),
     )
+
+
+def _replaced(stored: Params, used: Params) -> bool:
+    """Whether a refit took their place. To ask for another method is only to set them aside."""
+    chosen = bool(used.findings and used.findings.comparison)
+    return stored.state != used.state if stored.method == used.method else chosen
 
 
 def _round(kit: Kit) -> list[str]:
@@ -77,14 +82,14 @@ def _cases(prediction: Prediction, answers: Answers | None) -> list[Case]:
 def _scores(kit: Kit, prediction: Prediction, answers: Answers) -> dict[str, Score]:
     """The baselines count train's payouts or, without any, those of the histories forecast."""
     train = kit.episodes("train", labels=True) if kit.has("train") else []
-    state = baselines.fit(train or prediction.episodes)
+    state = baselines.fit(train if any(e.seen_spins() for e in train) else prediction.episodes)
     ours = {prediction.params.method: score(answers, prediction.forecasts)}
     return baseline_scores(answers, prediction.episodes, state) | ours
 
 
 def _script_data(mechanism: Mechanism | None, episodes: list[Data]) -> Html:
     rules = [
-        {"name": rule_name(rule), "words": rule_sentences(rule)}
+        {"name": rule_name(rule), "lags": rule.lags, "patterns": rule_patterns(rule)}
         for rule, _ in (mechanism.rules if mechanism else ())
     ]
     data = {"payouts": PAYOUTS, "rules": rules, "episodes": episodes}

@@ -1,7 +1,6 @@
 """The rules that the fit found, and the evidence for them."""
 
 from collections.abc import Sequence
-from math import log1p
 
 from ..episode import MAX_LAG
 from ..findings import PairEvidence, RuleEvidence
@@ -9,9 +8,10 @@ from ..mechanism import Mechanism
 from ..numerics import normalised
 from ..rule import Rule
 from .markup import Html, card, facts, join, legend, row, table, tag
-from .text import counted, number, rule_name, rule_sentences
+from .text import counted, number, rule_name, rule_patterns, rule_sentences
 
 RULES_IN_VIEW = 6
+CLEAR_EVIDENCE = 20  # nats; less never gets the full colour, so noise stays pale
 CELL = 32  # the width of one spin in a rule's diagram
 LAGS = range(1, MAX_LAG + 1)
 
@@ -41,14 +41,14 @@ def _rule_card(rule: Rule, share: float, evidence: float | None) -> Html:
     return tag(
         "article.card.rule",
         tag("h3", rule_name(rule)),
-        _diagram(rule),
+        diagram(rule),
         tag("p", rule_sentences(rule)),
         _truth_table(rule),
         facts("pairs", figures),
     )
 
 
-def _diagram(rule: Rule) -> Html:
+def diagram(rule: Rule) -> Html:
     """The last spins in a row, with an arc from each that matters to the next."""
 
     def centre(lag: int) -> int:
@@ -58,11 +58,13 @@ def _diagram(rule: Rule) -> Html:
         box = tag("rect", x=centre(lag) - 13, y=46, width=26, height=26, rx=6)
         return tag(f"g.{name}", box, tag("text", label, x=centre(lag), y=59))
 
-    arcs = [f"M{centre(n)} 46C{centre(n)} {h} {centre(0)} {h} {centre(0)} 46"
-            for n in rule.lags for h in [28 - 5 * n]]  # fmt: skip
+    def arc(lag: int) -> str:
+        start, end, top = centre(lag), centre(0), 30 - 4 * lag
+        return f"M{start} 46C{start} {top} {end} {top} {end} 46"
+
     return tag(
         "svg.diagram",
-        tag("path", d="".join(arcs)),
+        tag("path", d="".join(map(arc, rule.lags))),
         [spin(lag, "used" if lag in rule.lags else "unused", str(lag)) for lag in LAGS],
         spin(0, "next", "?"),
         tag("text.under", "next", x=centre(0), y=84),
@@ -73,26 +75,23 @@ def _diagram(rule: Rule) -> Html:
 
 
 def _truth_table(rule: Rule) -> Html:
-    """The rule's value after each pattern of wins, oldest spin first as in the diagram."""
+    def chips(pattern: str) -> Html:
+        return tag("span.chips", [tag(f"i.{letter}", letter) for letter in pattern])
 
-    def pattern(cell: int) -> list[Html]:
-        results = ["won" if cell >> k & 1 else "lost" for k in reversed(range(len(rule.lags)))]
-        return [tag(f"abbr.{result}", result[0].upper(), title=result) for result in results]
-
-    cells = reversed(range(len(rule.table)))
-    return facts("cells", [(pattern(cell), number(rule.value(cell), "+.0f")) for cell in cells])
+    values = rule_patterns(rule).items()
+    return facts("cells", [(chips(pattern), number(x, "+.0f")) for pattern, x in values])
 
 
 def pair_map(pairs: Sequence[PairEvidence], rules: Sequence[RuleEvidence]) -> Html:
     """A heat map of every pair's evidence. It is a table, so it reads without its colours."""
     evidence = {pair.lags: pair.evidence for pair in pairs}
-    top = log1p(max(10, *evidence.values()))
+    top = max(CLEAR_EVIDENCE, *evidence.values())
     kept = {each.rule.lags for each in rules}
 
     def cell(lags: tuple[int, int]) -> Html | None:
         if lags not in evidence:
             return None
-        heat = (log1p(max(evidence[lags], 0)) / top) ** 2
+        heat = max(evidence[lags], 0) / top
         name = "span.heat" + ".dark" * (heat > 0.6) + ".kept" * (lags in kept)
         return tag(name, _compact(evidence[lags]), style=f"--heat:{heat:.0%}")
 
@@ -101,7 +100,7 @@ def pair_map(pairs: Sequence[PairEvidence], rules: Sequence[RuleEvidence]) -> Ht
     return card(
         "Evidence for each lag pair",
         "In nats: how much better “some machines follow this pair” explains the spins than "
-        "“no rule at all”. A true rule also lends some evidence to its echoes.",
+        "“no rule at all”. A real rule lends some evidence to other pairs too.",
         tag("p.x-label", "Farther lag"),
         tag("div.beside", tag("p.side-label", "Nearer lag"), table("map", header, rows)),
         legend(ramp="None to strongest", kept="Kept as a rule"),

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ..contest.answers import Answers, query_error
 from ..contest.score import Score, mean, points, score
-from ..episode import LOSS, Episode, Forecast
+from ..episode import LOSS, PAYOUTS, Episode, Forecast
 from ..methods import REFERENCE
+from ..numerics import argmax
 from ..rivals import baselines
 from .charts import Plot, meter, probability_axis
 from .markup import Html, card, episode_link, join, legend, row, table, tag
@@ -136,18 +137,21 @@ def _calibration_card(bins: list[Bin]) -> Html:
 
 def _worst_card(answers: Answers, forecasts: Forecasts, errors: dict[str, float]) -> Html:
     largest = max(errors.values()) or 1
-    rows = [
-        row(
+
+    def worst_row(query_id: str) -> Html:
+        answer, forecast = answers.queries[query_id], forecasts[query_id]
+        outcome = argmax([abs(p - q) for p, q in zip(forecast, answer.truth, strict=True)])
+        return row(
             tag("a.id", query_id, href=episode_link(answer.episode_id, query_id)),
             condition_name(answer.condition),
-            f"{1 - forecasts[query_id][LOSS]:.1%}",
-            f"{1 - answer.truth[LOSS]:.1%}",
-            f"{error:.4f}",
-            meter(error / largest),
+            "Loss" if outcome == LOSS else f"Pays {PAYOUTS[outcome]}",
+            f"{forecast[outcome]:.1%}",
+            f"{answer.truth[outcome]:.1%}",
+            f"{errors[query_id]:.4f}",
+            meter(errors[query_id] / largest),
         )
-        for query_id, error in errors.items()
-        for answer in [answers.queries[query_id]]
-    ]
-    header = ["Query", "Condition", "Forecast win", "True win", "Error", ""]
+
+    header = ["Query", "Condition", "Widest gap", "Forecast", "Truth", "Error", ""]
     caption = "The largest squared errors. Each links to its machine, in its episode."
+    rows = map(worst_row, errors)
     return card("Where it went most wrong", caption, table("worst", header, rows), wide=True)

@@ -1,32 +1,45 @@
 """The top of the page: the finding in a sentence, and a few figures."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..contest.score import Score
 from ..methods import JOINT
 from ..params import Params
+from .changes import novel_rules
 from .episodes import Data
 from .markup import Html, facts, tag
 from .rules import rule_shares
-from .text import counted
+from .text import capitalised, counted
 
-NUMBER_WORDS = ("No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+CALLED = {
+    "stable": "Episodes that look stable",
+    "drift": "Episodes that drift",
+    "shared_change": "Episodes with a shared change",
+}
 
 
-def headline(params: Params) -> str:
+def headline(params: Params, stored: Params | None) -> str:
     if params.method != JOINT:
-        return f"The next spin, as {params.method} sees it."
+        return f"The next spin, by the {params.method} method."
     count = len(rule_shares(params.state))
-    amount = NUMBER_WORDS[count] if count < len(NUMBER_WORDS) else count
-    return f"{amount} hidden {'rules drive' if count > 1 else 'rule drives'} these machines."
+    if new := len(novel_rules(params, stored)) if stored else 0:
+        return f"The rules have changed: {_in_words(new)} {'are' if new > 1 else 'is'} new."
+    verb = "rules drive" if count > 1 else "rule drives"
+    return capitalised(f"{_in_words(count)} hidden {verb} these machines.")
+
+
+def _in_words(count: int) -> str:
+    return NUMBER_WORDS[count] if count < len(NUMBER_WORDS) else str(count)
 
 
 def lede(params: Params, machines: int) -> str:
-    forecasts = f"This page takes apart the forecasts of the next payout for {counted(machines, 'machine')}."
-    if not (findings := params.findings):
-        return forecasts
-    spins, episodes = counted(findings.spins, "spin"), counted(findings.episodes, "episode")
-    return f"The parameters were learnt from {spins} in {episodes}. {forecasts}"
+    text = f"This page takes apart a forecast of the next payout for {counted(machines, 'machine')}"
+    if findings := params.findings:
+        spins, episodes = counted(findings.spins, "spin"), counted(findings.episodes, "episode")
+        text += f", made with parameters learnt from {spins} in {episodes}"
+    return f"{text}."
 
 
 def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
@@ -34,26 +47,21 @@ def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
     if result:
         figures += [
             ("Points", f"{result.technical_points:.2f}", f" of {result.max_points:g}"),
-            ("Error, against the reference's", f"{result.mean_loss_ratio:.1%}", ""),
+            ("Error", f"{result.mean_loss_ratio:.1%}", " of the reference's"),
         ]
-    if called := [(likeliest(e), e.get("condition")) for e in episodes if "conditions" in e]:
-        # A short history is no kind of change: its machines are stable.
-        right = sum(
-            ours == true or (ours, true) == ("stable", "short_history") for ours, true in called
-        )
-        flipped = sum(ours != "stable" for ours, _ in called)
-        label, count = (
-            ("Conditions recognised", right) if result else ("Episodes that flip", flipped)
-        )
-        figures.append((label, f"{count:,}", f" of {len(episodes):,}"))
-    else:
+    of_all = f" of {len(episodes):,}"
+    if not any("conditions" in episode for episode in episodes):
         figures.append(("Episodes", f"{len(episodes):,}", ""))
+    elif result:
+        right = sum(_likeliest(episode) == episode["change"] for episode in episodes)
+        figures.append(("Conditions recognised", f"{right:,}", of_all))
+    else:
+        called = Counter(map(_likeliest, episodes))
+        figures += [(label, f"{called[name]:,}", of_all) for name, label in CALLED.items()]
     figures.append(("Spins read", f"{sum(episode['seen'] for episode in episodes):,}", ""))
-    return facts(
-        "figures", [(label, [value, tag("small", unit)]) for label, value, unit in figures]
-    )
+    return facts("figures", [(name, [value, tag("small", unit)]) for name, value, unit in figures])
 
 
-def likeliest(episode: Data) -> str:
+def _likeliest(episode: Data) -> str:
     conditions: dict[str, float] = episode["conditions"]
     return max(conditions, key=conditions.__getitem__)

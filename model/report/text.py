@@ -8,6 +8,8 @@ from ..rule import Rule
 from ..words import CONSTANT_NAMES, rule_in_words
 
 NAMES = CONSTANT_NAMES | {
+    "offset_memory": "offset memory, in ticks",
+    "ramp": "ticks that a drift takes",
     "flip_range": "flip times, as shares of the cutoff",
     "changes": "full histories",
     "short_changes": "short histories",
@@ -46,18 +48,32 @@ def rule_name(rule: Rule) -> str:
 
 
 def rule_sentences(rule: Rule) -> str:
-    """The rule for a reader who has not met the model.
+    """The rule, for a reader who has not met the model.
 
     >>> rule_sentences(Rule((1, 3), "+--+"))
-    'The odds of a win swing with the spins 1 and 3 ticks back: “both won or both lost”, or not.'
+    'Look 1 and 3 ticks back: the odds of a win swing on whether both won or both lost.'
+    >>> rule_sentences(Rule((1, 3), "-+--"))
+    'Look 1 and 3 ticks back: the odds of a win swing on whether they went won-lost.'
     """
-    wins = "Its earlier wins do not matter."
+    wins = "Earlier wins do not matter."
     if rule.lags:
         test = rule_in_words(rule).partition(": ")[2].partition(";")[0]
-        spins = "spins" if len(rule.lags) > 1 else "spin"
-        wins = f"The odds of a win swing with the {spins} {_ago(*rule.lags)}: “{test}”, or not."
+        test = f"they went {test}" if "-" in test else test
+        wins = f"Look {_ago(*rule.lags)}: the odds of a win swing on whether {test}."
     sizes = f" A win's size follows the payout {_ago(rule.size_lag)}." if rule.size_lag else ""
     return wins + sizes
+
+
+def rule_patterns(rule: Rule) -> dict[str, int]:
+    """The rule's value after each pattern of Wins and Losses, in the order of its lags.
+
+    >>> rule_patterns(Rule((1, 3), "-+--"))
+    {'WW': -1, 'LW': -1, 'WL': 1, 'LL': -1}
+    """
+    return {
+        "".join("LW"[cell >> k & 1] for k in range(len(rule.lags))): rule.value(cell)
+        for cell in reversed(range(len(rule.table)))
+    }
 
 
 def _ago(*lags: int) -> str:

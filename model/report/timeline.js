@@ -4,9 +4,11 @@
 const UNSEEN = ".";
 const BAR_HEIGHTS = [7, 34, 56, 78, 100]; // by outcome, so that colour is never the only cue
 const RECENT_TICKS = 64;
+const POSSIBLE_FLIP = 0.05;
 let zoomed = false;
 
 const box = (x, width, top, bottom) => `M${x} ${top}h${width}V${bottom}h${-width}z`;
+const scale = (...labels) => labels.map((label) => html("small", label));
 const shape = (name, pieces) => svg(`path.${name}`, { d: pieces.join("") });
 
 /** The first tick and the length of each match of `pattern` among a machine's spins. */
@@ -14,9 +16,10 @@ const runs = (spins, pattern) =>
   [...spins.matchAll(new RegExp(pattern, "g"))].map((run) => [run.index, run[0].length]);
 
 function spinShapes(machine, cutoff) {
+  let opacity = 0; // P(flipped by this tick)
   const turned = (machine.flip?.ticks ?? []).map(([tick, p], n, all) => {
     const until = all[n + 1]?.[0] ?? cutoff;
-    const opacity = sum(all.slice(0, n).map(([, earlier]) => earlier)) + p;
+    opacity += p;
     return svg("path.flipped", { d: box(tick, until - tick, -8, 108), opacity });
   });
   const bars = payouts.map((payout, outcome) => {
@@ -26,58 +29,79 @@ function spinShapes(machine, cutoff) {
   return [turned, bars];
 }
 
-function hotShapes(hot) {
-  const side = (name, limit) =>
-    shape(name, ["M0 50", ...hot.map((p) => `V${100 - limit(p, 50)}h1`), "V50z"]);
-  return [side("hot", Math.max), side("cold", Math.min)];
-}
-
-const flipShapes = (machines, top) =>
-  machines.map(({ flip }) =>
-    shape("flip", flip.ticks.map(([tick, p]) => box(tick, 1, 100 - (100 * p) / top, 100))),
-  );
-
 /** Round ticks for the time axis, clear of the cutoff's own label. */
 function axisTicks(first, cutoff) {
   const rough = Math.max((cutoff - first) / 6, 1);
-  const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
+  const step = [1, 2, 5, 10]
+    .map((n) => n * 10 ** Math.floor(Math.log10(rough)))
+    .find((s) => s >= rough);
   const ticks = [];
   for (let t = Math.ceil(first / step) * step; t < cutoff - step * 0.6; t += step) ticks.push(t);
   return [...ticks, cutoff];
 }
 
-function lanes(episode, first) {
-  const { cutoff, machines, hot } = episode;
-  const span = Math.max(cutoff - first, 1);
-  const across = (ticks) => `${(100 * ticks) / span}%`;
-  const lane = (name, label, shapes, end, extra) => {
+/** A maker of lanes that show the ticks from `first` to the cutoff. */
+const laneMaker =
+  (first, span) =>
+  (name, { label, shapes, overlay, end }) => {
     const view = { viewBox: `${first} 0 ${span} 100`, preserveAspectRatio: "none" };
-    const track = html("div.track", extra, svg("svg", view, { "aria-hidden": true }, shapes));
+    const track = html("div.track", overlay, svg("svg", view, { "aria-hidden": true }, shapes));
     return html(`div.lane.${name}`, html("div.label", label), track, html("div.end", end));
   };
-  const machineLane = (machine) => {
-    const name = html("a.id", { href: linkTo(episode, machine) }, shortId(episode, machine));
-    const gaps = runs(machine.spins.slice(first), `[${UNSEEN}]+`).map(([start, length]) =>
+
+function machineLane(episode, machine, first, across) {
+  const win = 1 - forecastOf(machine)[0];
+  const link = html(
+    "a.id",
+    { href: linkTo(episode, machine), title: machine.id },
+    shortId(episode, machine),
+  );
+  return {
+    label: [link, html("small", machine.kind)],
+    shapes: spinShapes(machine, episode.cutoff),
+    overlay: runs(machine.spins.slice(first), `[${UNSEEN}]+`).map(([start, length]) =>
       html("i.gap", { style: `left:${across(start)};width:${across(length)}` }),
-    );
-    const win = 1 - forecastOf(machine)[0];
-    const next = [percent(win, 0), meter(win, machine.truth && 1 - machine.truth[0])];
-    return lane("spins", [name, html("small", machine.kind)], spinShapes(machine, cutoff), next, gaps);
+    ),
+    end: [percent(win, 0), meter(win, machine.truth && 1 - machine.truth[0])],
   };
-  const scale = (...labels) => labels.map((label) => html("small", label));
-  const title = (name, detail) => [name, html("small", detail)];
-  const flips = machines.flatMap(({ flip }) => flip?.ticks ?? []);
-  const top = Math.ceil(10 * largest([[0, 0.1], ...flips], ([, p]) => p)[1]) / 10;
+}
+
+function hotLane(hot) {
+  const side = (name, limit) =>
+    shape(name, ["M0 50", ...hot.map((p) => `V${100 - limit(p, 50)}h1`), "V50z"]);
+  return {
+    label: ["Hot state", html("small", "probability")],
+    shapes: [side("hot", Math.max), side("cold", Math.min)],
+    end: scale("100% hot", "50%", "0%"),
+  };
+}
+
+function flipLane(flips) {
+  const peak = largest([0.1, ...flips.flatMap(({ ticks }) => ticks.map(([, p]) => p))], Number);
+  const top = Math.ceil(10 * peak) / 10;
+  const bar = ([tick, p]) => box(tick, 1, 100 - (100 * p) / top, 100);
+  const quiet = flips.every(({ chance }) => chance < POSSIBLE_FLIP);
+  return {
+    label: ["Flip at this tick", html("small", "for each machine")],
+    shapes: flips.map(({ ticks }) => shape("flip", ticks.map(bar))),
+    overlay: quiet && html("small.none", "No sign of a flip"),
+    end: scale(`${Math.round(100 * top)}%`, "0%"),
+  };
+}
+
+function lanes(episode, first) {
+  const { cutoff, machines, hot, conditions } = episode;
+  const span = Math.max(cutoff - first, 1);
+  const across = (ticks) => `${(100 * ticks) / span}%`;
+  const lane = laneMaker(first, span);
   const ticks = axisTicks(first, cutoff).map((tick) =>
     html("small", { style: `left:${across(tick - first)}` }, grouped(tick)),
   );
   return [
-    html("div.lane.head", html("small", "Machine"), html("small.end", "Wins next")),
-    machines.map(machineLane),
-    hot && lane("chance", title("Hot state", "probability"), hotShapes(hot), scale("100% hot", "50%", "0%")),
-    episode.conditions &&
-      lane("chance", title("Flip at this tick", "each machine"), flipShapes(machines, top),
-        scale(`${Math.round(100 * top)}%`, "0%")),
+    html("div.lane", html("small", "Machine"), html("small.end", "Wins next")),
+    machines.map((machine) => lane("spins", machineLane(episode, machine, first, across))),
+    hot && lane("chance.even", hotLane(hot)),
+    conditions && lane("chance", flipLane(machines.map(({ flip }) => flip))),
     html("div.lane.time", html("small.label", "Tick"), html("div.track", ticks)),
   ];
 }
@@ -90,7 +114,7 @@ function readout({ machines, hot, conditions }, tick) {
     `Tick ${grouped(tick)}`,
     `payouts ${paid.join(" ")}`,
     hot && `hot ${percent(hot[tick] / 100, 0)}`,
-    conditions && `flip ${percent(Math.max(...flips))}${Math.max(...flips) ? " at most" : ""}`,
+    conditions && `likeliest flip ${percent(Math.max(...flips))}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }
@@ -124,7 +148,11 @@ function chart(episode) {
 
 function timelineCard(episode) {
   let drawn = chart(episode);
-  const zoom = html("button", { type: "button", "aria-pressed": zoomed }, `Last ${RECENT_TICKS} ticks`);
+  const zoom = html(
+    "button",
+    { type: "button", "aria-pressed": zoomed },
+    `Last ${RECENT_TICKS} ticks`,
+  );
   zoom.onclick = () => {
     zoom.ariaPressed = zoomed = !zoomed;
     drawn.replaceWith((drawn = chart(episode)));
@@ -135,6 +163,10 @@ function timelineCard(episode) {
     episode.conditions && ["flipped", "Probably flipped"],
     episode.condition && ["truth", "Truth"],
   ];
-  const header = html("div.tools", legend(keys.filter(Boolean)), episode.cutoff > RECENT_TICKS && zoom);
+  const header = html(
+    "div.tools",
+    legend(keys.filter(Boolean)),
+    episode.cutoff > RECENT_TICKS && zoom,
+  );
   return [header, drawn];
 }

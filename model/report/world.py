@@ -1,19 +1,18 @@
 """The section on the world: what the method in use has learnt."""
 
 from collections.abc import Sequence
-from importlib import import_module
 
 from ..episode import PAYOUTS, Episode, Forecast
 from ..findings import Estimate
 from ..joint.win_rule import profiles
 from ..mechanism import Mechanism
-from ..methods import JOINT, RIVALS
+from ..methods import JOINT, method
 from ..numerics import normalised, sigmoid
 from ..params import Params
 from ..rivals import baselines
 from .charts import axis, interval, ruler
 from .fitting import comparison_card, trace_card
-from .markup import Html, card, facts, join, legend, row, table, tag
+from .markup import Content, Html, card, facts, join, legend, row, table, tag
 from .rules import pair_map, rule_cards
 from .text import constant_name, constant_text, number
 
@@ -44,18 +43,11 @@ def world_cards(params: Params, episodes: Sequence[Episode]) -> Html:
             _dynamics_card(params.state, estimates),
         ]
     else:
-        lines = tag("ul.lines", [tag("li", line) for line in state_lines(params)])
-        learnt = card(f"What {params.method} learnt", "Its fitted state, in words.", lines)
+        lines = [tag("li", line) for line in method(params.method).describe(params.state)]
+        learnt = card("What the method learnt", "Its state, in words.", tag("ul.lines", lines))
         cards = [learnt, _frequencies_card(episodes), pairs]
-    trace = trace_card(joint) if joint else None
-    rivals = findings.comparison if findings else ()
-    return join([cards, trace, comparison_card(rivals, params.method) if rivals else None])
-
-
-def state_lines(params: Params) -> list[str]:
-    """The state of any method but the joint model, in its own words."""
-    name = params.method if params.method in RIVALS else "baselines"
-    return list(import_module(f"..rivals.{name}", __package__).describe(params.state))
+    comparison = comparison_card(findings.comparison if findings else (), params.method)
+    return join([cards, trace_card(joint) if joint else None, comparison])
 
 
 def _equation_card(m: Mechanism) -> Html:
@@ -66,13 +58,13 @@ def _equation_card(m: Mechanism) -> Html:
         (m.hot_effect, "hot", "±1, hidden, and shared by the episode"),
         (m.peer_effect, "(peers − ½)", peers),
     ]
-    parts: list[tuple[list[str], str]] = [(["base"], "set by the type and the size regime")]
+    parts: list[tuple[Content, str]] = [("base", "set by the type and the size regime")]
     for value, name, meaning in terms:
         if value:
-            parts.append((["− " if value < 0 else "+ ", tag("b", number(abs(value))), " ", name],
-                          meaning))  # fmt: skip
+            size = tag("b", number(abs(value)))
+            parts.append((["− " if value < 0 else "+ ", size, f" {name}"], meaning))
     if m.offset_spread:
-        parts.append((["+ offset"], f"the machine's own, with spread {m.offset_spread:.2f}"))
+        parts.append(("+ offset", f"the machine's own, with spread {m.offset_spread:.2f}"))
     caption = "The log-odds that a spin wins are the sum of these terms."
     return card("The win rule", caption, facts("equation", parts), wide=True)
 
@@ -152,9 +144,9 @@ def _payout_card(title: str, caption: str, rows: list[Html]) -> Html:
 
 
 def _payout_row(kind: str, regime: str, win: float, sizes: Forecast) -> Html:
-    parts = [
-        tag(f"i.pays-{payout}", tag("span", f"{share:.0%}"), style=f"width:{share:.2%}",
-            title=f"Pays {payout}: {share:.1%}")
-        for payout, share in zip(PAYOUTS[1:], sizes, strict=False)
-    ]  # fmt: skip
+    def part(payout: int, share: float) -> Html:
+        label, title = tag("span", f"{share:.0%}"), f"Pays {payout}: {share:.1%}"
+        return tag(f"i.pays-{payout}", label, style=f"width:{share:.2%}", title=title)
+
+    parts = map(part, PAYOUTS[1:], sizes)
     return row([kind, " ", tag("small", regime)], f"{win:.0%}", tag("div.stack", parts))

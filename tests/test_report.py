@@ -1,0 +1,197 @@
+"""The report's figures, and what the page says."""
+
+import json
+import shutil
+from math import fsum, log
+
+import pytest
+from report_pages import TRUE_PARAMS, Page, report
+
+from model.contest.answers import query_error, read_answers
+from model.contest.kit import read_kit
+from model.contest.score import score
+from model.contest.submission import submission_text
+from model.episode import UNSEEN
+from model.findings import Estimate, Findings, JointFindings
+from model.joint.infer import infer
+from model.mechanism import RuleShare
+from model.methods import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
+from model.params import Params
+from model.report.changes import changes, novel_rules
+from model.report.charts import axis
+from model.report.episodes import Case, episode_data
+from model.report.fitting import trace_card
+from model.report.scores import Bin, calibration
+from model.simulate.worlds import WORLDS
+from model.workers import Workers
+
+MAIN = TRUE_PARAMS.state
+
+
+@pytest.fixture(scope="module")
+def validation(small_kit):
+    html, prediction = report(small_kit)
+    return Page(html), prediction, read_answers(read_kit(small_kit))
+
+
+def machines(page):
+    return [machine for episode in page.data["episodes"] for machine in episode["machines"]]
+
+
+def test_rows_are_the_submissions(validation):
+    page, prediction, _ = validation
+    rows = submission_text(prediction.forecasts).splitlines()[1:]
+    assert sorted(machine["row"] for machine in machines(page)) == rows
+
+
+def test_spins_keep_their_ticks_and_gaps(validation):
+    page, prediction, _ = validation
+    spins = {m.query_id: list(m.spins) for e in prediction.episodes for m in e.machines}
+    shown = {m["row"].split(",")[0]: m["spins"] for m in machines(page)}
+    assert {q: [UNSEEN if c == "." else int(c) for c in s] for q, s in shown.items()} == spins
+    assert any("." in each for each in shown.values())
+
+
+def test_terms_add_up_to_the_forecast_and_explain_nearly_all_of_it(validation):
+    found = machines(validation[0])
+    for machine in found:
+        loss, terms = float(machine["row"].split(",")[1]), machine["terms"]
+        assert fsum(terms.values()) == pytest.approx(log((1 - loss) / loss), abs=5e-4)
+        assert terms["signal"] == MAIN.signal_effect * machine["signal"]
+    sure = [m["terms"] for m in found if "." not in m["spins"]]
+    assert max(abs(terms["doubt"]) for terms in sure) < 0.25  # so no term hides in it
+    assert {round(abs(terms["rule"]), 1) for terms in sure} == {MAIN.strength}
+
+
+def test_episodes_show_the_posterior_and_so_the_hidden_truth(small_splits):
+    for simulated in small_splits["validation"]:
+        episode = simulated.episode
+        posterior = infer(episode, MAIN)
+        data = episode_data(MAIN, Case(episode, posterior.forecasts(), []))
+        assert data["hot"] == pytest.approx([100 * p for p in posterior.hot], abs=0.5)
+        assert list(data["conditions"].values()) == pytest.approx(posterior.conditions, abs=1e-4)
+        if simulated.condition == "short_history":
+            continue
+        assert data["conditions"][simulated.condition] > 0.5
+        shown = {machine["id"]: machine for machine in data["machines"]}
+        for machine, truth in zip(episode.machines, simulated.truths, strict=True):
+            own = shown[machine.machine_id]
+            (place, sign, _), flip = own["rules"][0], own["flip"]
+            assert (MAIN.rules[place].rule, sign) == (truth.rule, truth.sign)
+            assert flip["chance"] == pytest.approx(simulated.condition != "stable", abs=0.05)
+            if flip["chance"] > 0.5:
+                assert abs(max(flip["ticks"], key=lambda at: at[1])[0] - truth.flip) <= MAIN.ramp
+
+
+def test_the_score_stands_beside_each_baselines_own(small_kit, validation):
+    page, prediction, answers = validation
+    for name in (JOINT, *BASELINES):
+        if name != JOINT:
+            prediction = report(small_kit, stored=None, method=name, refit=True)[1]
+        result = score(answers, prediction.forecasts)
+        label = f"{name} (the reference)" if name == REFERENCE else name
+        stable = result.by_condition["stable"].loss_ratio
+        assert (
+            f" {label} {result.technical_points:.3f} {result.mean_loss_ratio:.4f} "
+            f"{60 / (1 + stable):.3f} {stable:.4f}"
+        ) in page.text
+
+
+def test_the_worst_queries_come_in_order_and_link_to_their_episodes(validation):
+    page, prediction, answers = validation
+    errors = {q: query_error(prediction.forecasts[q], a.truth) for q, a in answers.queries.items()}
+    worst = sorted(errors, key=errors.get, reverse=True)[:10]
+    links = [a["href"] for _, a in page.elements if a.get("href", "").startswith("#episode=")]
+    assert links == [f"#episode={answers.queries[q].episode_id}&query={q}" for q in worst]
+
+
+def test_calibration_on_a_case_worked_by_hand(validation):
+    answers = validation[2]
+    answer = next(iter(answers.queries.values()))
+    cases = {"a": (0.02, 0), "b": (0.08, 3), "c": (1.0, 1)}
+    queries = {key: answer._replace(outcome=outcome) for key, (_, outcome) in cases.items()}
+    forecasts = {key: (1 - win, win, 0, 0, 0) for key, (win, _) in cases.items()}
+    bins = calibration(answers._replace(queries=queries), forecasts)
+    assert bins == [pytest.approx((0.05, 2, 0.05, 0.5)), (0.95, 1, 1.0, 1.0)]
+    assert Bin(0.5, 10, 0.5, 0.8).interval() == pytest.approx((0.4902, 0.9433), abs=1e-4)
+
+
+def test_a_split_without_answers_shows_none(small_kit):
+    page = Page(report(small_kit, "test")[0])
+    assert "This split has no answers" in page.text
+    assert "Points" not in page.text
+    assert all("terms" in machine and "truth" not in machine for machine in machines(page))
+
+
+@pytest.mark.parametrize("name", METHOD_NAMES[1:])
+def test_other_methods_show_what_they_have(small_kit, name):
+    html, prediction = report(small_kit, method=name, refit=True)
+    page = Page(html)
+    assert all(line in page.text for line in method(name).describe(prediction.params.state))
+    assert "What changed" not in page.text
+    assert all("truth" in machine and "terms" not in machine for machine in machines(page))
+
+
+def test_a_refit_shows_its_findings_and_what_changed(adaptation_kit):
+    html, prediction = report(adaptation_kit, refit=True)
+    text, findings = Page(html).text, prediction.params.findings
+    gone, _, new = text.partition(" Gone ")[2].partition(" New ")
+    assert "three are new" in text
+    assert all(f"Lags ({pair})" in gone for pair in ("1,3", "2,5", "4,7"))
+    assert all(f"Lags ({pair})" in new for pair in ("1,4", "2,6", "3,8"))
+    assert (html.count('class="heat'), html.count(' kept" style')) == (28, 3)
+    strength = findings.joint.estimates[0]
+    assert f"K {strength.value:.2f} ± {2 * strength.error:.2f}" in text
+    assert all(
+        f"{s.method} {1000 * s.lead:+z.1f}".replace("-", "−") in text for s in findings.comparison
+    )
+
+
+def test_only_changes_beyond_the_noise_are_clear():
+    estimates = Estimate("strength", 0, 0.02), Estimate("hot_effect", 0, 0.02)
+    findings = Findings(1, 1, JointFindings((), (), estimates, 0, (), True))
+    state = MAIN._replace(strength=2.0, hot_effect=0.37, peer_lag=5, flip_range=(0.2, 0.4))
+    found = changes(TRUE_PARAMS, Params(JOINT, state, "", findings))
+    assert {(change.refitted, change.clear) for change in found} == {
+        ("2", True),
+        ("0.37", False),
+        ("5", True),
+        ("0.20 to 0.40", True),
+    }
+    assert changes(TRUE_PARAMS, TRUE_PARAMS) == []
+
+
+def test_a_rule_is_novel_only_if_neither_sign_was_known():
+    moved = WORLDS["one-moved"].mechanism
+    negated = moved._replace(rules=tuple(RuleShare(rule.negated()) for rule, _ in moved.rules))
+    assert [r.lags for r in novel_rules(Params(JOINT, negated, ""), TRUE_PARAMS)] == [(3, 8)]
+
+
+def test_reaching_the_cap_is_not_called_convergence():
+    findings = JointFindings((), (), (), -100, (5.0, 2.0), converged=False)
+    assert "had not converged at its cap of 3 iterations" in Page(trace_card(findings)).text
+
+
+@pytest.mark.parametrize("values", [[], [0], [-0.003], [7, 12345.6], [-216.0, 9.1]])
+def test_an_axis_spans_its_values(values):
+    scale = axis("", values)
+    assert 2 <= len(scale.ticks) <= 7
+    assert all(0 <= scale.at(value) <= 100 for value in [0, *values])
+
+
+def test_text_from_a_kit_or_parameters_stays_text(small_kit, validation, tmp_path):
+    hostile = '</script></title><img src=x>"$data&amp;'
+    kit = shutil.copytree(small_kit, tmp_path / "public")
+    metadata = json.loads((kit / "metadata.json").read_text()) | {"round": hostile}
+    (kit / "metadata.json").write_text(json.dumps(metadata))
+    weights = MAIN.payout_weights | {hostile: (1, 1, 1, 1, 1)}
+    stored = TRUE_PARAMS._replace(state=MAIN._replace(payout_weights=weights))
+    page = Page(report(kit, stored=stored)[0])
+    assert page.text.count(hostile) == 4  # the title, the heading, and a profile for each regime
+    assert {tag for tag, _ in page.elements} == {tag for tag, _ in validation[0].elements}
+
+
+def test_the_same_bytes_with_any_number_of_workers(small_kit):
+    with Workers(2) as workers:
+        for split in ("train", "validation"):
+            assert report(small_kit, split, workers=workers)[0] == report(small_kit, split)[0]
