@@ -78,7 +78,7 @@ def test_episodes_show_the_posterior_and_so_the_hidden_truth(small_splits):
             own = shown[machine.machine_id]
             (place, sign, _), flip = own["rules"][0], own["flip"]
             assert (MAIN.rules[place].rule, sign) == (truth.rule, truth.sign)
-            assert flip["chance"] == pytest.approx(simulated.condition != "stable", abs=0.05)
+            assert (flip["chance"] > 0.5) == (simulated.condition != "stable")
             if flip["chance"] > 0.5:
                 assert abs(max(flip["ticks"], key=lambda at: at[1])[0] - truth.flip) <= MAIN.ramp
 

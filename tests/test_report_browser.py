@@ -111,7 +111,7 @@ def test_searching_and_sorting(visit, written, small_kit):
     page.fill("#search", query_id := max(answers))
     assert listed(page) == [answers[query_id].episode_id]
     page.fill("#search", "nothing like it")
-    expect(page.locator("#found")).to_have_text("0 of 16 episodes")
+    expect(page.locator("#found")).to_have_text("Showing 0 of 16")
     page.fill("#search", "")
     errors = dict.fromkeys((answer.episode_id for answer in answers.values()), 0.0)
     for query_id, forecast in read_forecasts(written / "submission.csv").items():
@@ -203,6 +203,17 @@ def test_other_worlds_draw_whole(visit, tmp_path, name, shape):
     assert not page.evaluate(PAGE_OVERFLOWS)
     drawn = page.locator("main").inner_html()
     assert not [word for word in ("NaN", "undefined", "Infinity", "None<") if word in drawn]
+
+
+@pytest.mark.parametrize("queries", ["", "q,e:1,m,novel,0,10\n", "q,e,m,steady,1,0\n"])
+def test_a_split_with_nothing_in_its_log(visit, tmp_path, queries):
+    (folder := tmp_path / "test").mkdir()
+    header = "query_id,episode_id,machine_id,machine_type,signal,cutoff\n"
+    (folder / "queries.csv").write_text(header + queries)
+    (folder / "history.csv").write_text("episode_id,machine_id,tick,payout\n")
+    page = visit(report(folder, "test")[0])
+    assert page.locator(".terms").count() == len(queries.splitlines())
+    assert "NaN" not in page.locator("main").inner_html()
 
 
 def test_a_long_list_comes_a_page_at_a_time(visit, tmp_path):

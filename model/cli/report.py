@@ -9,6 +9,7 @@ from argparse import Namespace
 from ..contest.kit import read_kit
 from ..output import Output
 from ..report.page import report_html
+from ..report.text import counted
 from ..workers import Workers
 from .console import Console
 from .forecasting import inputs, predict, stored_params
@@ -33,4 +34,4 @@ def run(args: Namespace, console: Console) -> None:
         console.progress("Drawing the report")
         content = report_html(kit, split, prediction, stored, workers).encode()
         output.write(content)
-    console.wrote(f"a report on {len(prediction.episodes):,} episodes", args.out, content)
+    console.wrote(f"a report on {counted(len(prediction.episodes), 'episode')}", args.out, content)

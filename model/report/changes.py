@@ -12,7 +12,7 @@ from ..params import Params
 from ..rule import Rule
 from ..words import rule_in_words
 from .markup import Html, card, row, table, tag
-from .rules import diagram, rule_shares
+from .rules import diagram, rule_grid, rule_shares
 from .text import capitalised, constant_name, constant_text, counted
 from .world import CONSTANTS
 
@@ -67,8 +67,10 @@ def changes_card(stored: Params, used: Params) -> Html:
 
 
 def _rule_strip(verdict: str, rules: list[Rule]) -> Html:
-    items = [tag("li", diagram(r), tag("small", capitalised(rule_in_words(r)))) for r in rules]
-    return tag(f"div.strip.{verdict}", tag("h4", capitalised(verdict)), tag("ul", items))
+    items = [tag("div", diagram(r), tag("small", capitalised(rule_in_words(r)))) for r in rules]
+    return tag(
+        f"div.strip.{verdict}", tag("h4", capitalised(verdict)), tag("div", rule_grid(items))
+    )
 
 
 def _table(found: list[Change]) -> Html:

@@ -68,7 +68,7 @@ function arrange() {
     .sort(([a], [b]) => (a > b) - (a < b))
     .map(([, episode]) => episode);
   if (reverse.ariaPressed === "true") listed.reverse();
-  byId("found").textContent = `${grouped(listed.length)} of ${grouped(episodes.length)} episodes`;
+  byId("found").textContent = `Showing ${grouped(listed.length)} of ${grouped(episodes.length)}`;
   limit = PAGE;
   drawList();
   list.parentElement.scrollTop = 0;

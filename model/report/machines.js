@@ -45,10 +45,10 @@ function ruleAtWork({ spins, flip }, { lags, patterns }, sign) {
   return html(
     "dl.at-work",
     fact(
-      "Wins more after",
+      "At first wins after",
       favoured.map((pattern, n) => [n && html("small", "or"), chips(pattern)]),
     ),
-    fact("Has since flipped", percent(flip.chance, 0), when),
+    fact("Flipped", percent(flip.chance, 0), when),
     fact("Those spins now", chips(now)),
   );
 }

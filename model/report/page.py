@@ -50,7 +50,7 @@ def report_html(
         headline=summary.headline(params, stored),
         lede=summary.lede(params, len(forecasts)),
         figures=summary.key_figures(episodes, scores.get(params.method)),
-        notice=tag("p.notice", capitalised(prediction.notice), ".") if prediction.notice else None,
+        notice=tag("p.origin", capitalised(prediction.notice), ".") if prediction.notice else None,
         changes=changes_card(stored, params) if stored and _replaced(stored, params) else None,
         world=world_cards(params, prediction.episodes),
         score=score_cards(answers, forecasts, scores, params.method) if answers else NO_ANSWERS,

@@ -11,7 +11,7 @@ from .markup import Html, card, facts, join, legend, row, table, tag
 from .text import counted, number, rule_name, rule_patterns, rule_sentences
 
 RULES_IN_VIEW = 6
-CLEAR_EVIDENCE = 20  # nats; less never gets the full colour, so noise stays pale
+CLEAR_EVIDENCE = 200  # nats; less never gets the full colour, so noise stays pale
 CELL = 32  # the width of one spin in a rule's diagram
 LAGS = range(1, MAX_LAG + 1)
 
@@ -28,10 +28,15 @@ def rule_cards(mechanism: Mechanism, found: Sequence[RuleEvidence]) -> Html:
     if not cards:
         caption = "No pattern in a machine's own earlier wins helps to forecast its next one."
         return card("No rule", caption, wide=True)
-    shown, rest = cards[:RULES_IN_VIEW], cards[RULES_IN_VIEW:]
+    return tag("div.wide", rule_grid(cards))
+
+
+def rule_grid(items: Sequence[Html]) -> Html:
+    """An item for each rule. Past the first few, they are folded away."""
+    shown, rest = items[:RULES_IN_VIEW], items[RULES_IN_VIEW:]
     summary = tag("summary", counted(len(rest), "more rule"))
-    more = tag("details.wide", summary, tag("div.rules", rest)) if rest else None
-    return join([tag("div.rules.wide", shown), more])
+    more = tag("details", summary, tag("div.rules", rest)) if rest else None
+    return join([tag("div.rules", shown), more])
 
 
 def _rule_card(rule: Rule, share: float, evidence: float | None) -> Html:
@@ -103,7 +108,7 @@ def pair_map(pairs: Sequence[PairEvidence], rules: Sequence[RuleEvidence]) -> Ht
         "“no rule at all”. A real rule lends some evidence to other pairs too.",
         tag("p.x-label", "Farther lag"),
         tag("div.beside", tag("p.side-label", "Nearer lag"), table("map", header, rows)),
-        legend(ramp="None to strongest", kept="Kept as a rule"),
+        legend(ramp=f"0 to {top:,.0f} nats", kept="Kept as a rule"),
     )
 
 
