@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from .episode import LOSS, UNSEEN
@@ -26,6 +26,7 @@ def _digits_of(outcomes: range) -> bytes:
 
 
 _PLANE_DIGITS = [_digits_of(range(lowest, UNSEEN)) for lowest in (LOSS, SMALL_WIN, SMALL_WIN + 1)]
+_BIT_COUNTS = bytes(map(int.bit_count, range(256)))
 _DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -103,12 +104,10 @@ def _xor_terms(lags: tuple[int, ...], table: str) -> list[tuple[int, ...]]:
     ]
 
 
-def running_counts(ticks: int, prefixes: Iterable[int]) -> list[int]:
-    """How many of `ticks` lie in each of the sets `prefixes`."""
-    return [(ticks & prefix).bit_count() for prefix in prefixes]
+def octet_counts(ticks: int, cutoff: int) -> bytes:
+    """How many of `ticks` lie in each run of eight, up to the cutoff.
 
-
-@lru_cache(maxsize=256)
-def segment_ends(cutoff: int, segments: int) -> list[int]:
-    """A history cut into even segments: for each, all the ticks up to its end."""
-    return [below(cutoff * n // segments) for n in range(1, segments + 1)]
+    >>> list(octet_counts(0b1_0000_0111, cutoff=20))
+    [3, 1, 0]
+    """
+    return ticks.to_bytes(cutoff // 8 + 1, "little").translate(_BIT_COUNTS)

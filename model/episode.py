@@ -6,6 +6,7 @@ PAYOUTS = (0, 1, 2, 5, 20)
 LOSS = 0  # an outcome is an index into PAYOUTS
 UNSEEN = len(PAYOUTS)  # stands in `Machine.spins` for a tick that is not in the log
 MAX_LAG = 8  # the contest promises that no effect reaches further back
+FULL_HISTORY = 0.85  # the share of its spins that an episode shows, unless it is short
 
 Forecast = tuple[float, ...]  # the probability of each of PAYOUTS
 
@@ -38,5 +39,5 @@ class Episode(NamedTuple):
         return sum(self.cutoff - machine.spins.count(UNSEEN) for machine in self.machines)
 
     def is_short(self) -> bool:
-        """Whether most of the history is missing."""
-        return 2 * self.seen_spins() < self.cutoff * len(self.machines)
+        """Whether much of the history is missing."""
+        return self.seen_spins() < FULL_HISTORY * self.cutoff * len(self.machines)

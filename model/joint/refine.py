@@ -75,7 +75,7 @@ class _Machine:
     def hot_message(self) -> Sequence[float]:
         """log P(spin | hot) − log P(spin | cold) at each tick, at the latest offsets."""
         for spins, posterior in zip(self.spins, self.offsets, strict=False):
-            spins.guess(posterior.means)
+            spins.guess(posterior)
         return blend(self.shares, [spins.hot_gain for spins in self.spins])
 
     def update_offsets(self, hot: Sequence[float]) -> None:

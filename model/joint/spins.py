@@ -6,7 +6,7 @@ from math import fsum
 from operator import add, mul
 from typing import TypeVar
 
-from .offset import Quadratic, block_length
+from .offset import Offset, Quadratic, block_length
 from .story import Story
 from .tables import STEPS, grid_sum, reader
 
@@ -30,14 +30,15 @@ class Spins:
             self.gap_slopes[tick // block] += spin.slope
             self.gap_curvatures[tick // block] += spin.curvature
         self.codes = story.codes()[start:]
-        self.guesses = [0.0] * len(firsts)
+        self.guesses = self.variances = [0.0] * len(firsts)
         self.read = reader(self.codes)
         self.unrefined = grid_sum(self.read(self.tables.either))
 
-    def guess(self, offsets: Sequence[float]) -> None:
-        """Move to other offsets, one for each block."""
-        shifts = [round(offset * STEPS) for offset in offsets]
-        self.guesses = [shift / STEPS for shift in shifts]
+    def guess(self, offset: Offset) -> None:
+        """Move to the mean of a posterior, which has a value for each block or one for all."""
+        copies = len(self.blocks) // len(offset.means)
+        shifts = [round(mean * STEPS) for mean in offset.means] * copies
+        self.guesses, self.variances = [s / STEPS for s in shifts], offset.variances * copies
         self.read = reader(tuple(map(add, self.codes, self._by_tick(shifts))))
 
     def offsets(self, scale: float) -> Iterable[float]:
@@ -61,17 +62,29 @@ class Spins:
 
     def quadratics(self, hot: Sequence[float]) -> list[Quadratic]:
         """The log-likelihood as a function of the offset, given P(hot) at each tick."""
-        cold_slope, hot_gain = self.read(self.tables.cold_slope), self.read(self.tables.slope_gain)
-        curvature = self.read(self.tables.curvature)
-        quadratics = []
-        for ticks, guess, gap_slope, gap_curvature in zip(
-            self.blocks, self.guesses, self.gap_slopes, self.gap_curvatures, strict=True
-        ):
-            # Σ_t result − E P(win), and Σ_t P(win)·P(loss)
-            slope = grid_sum(cold_slope[ticks]) + grid_sum(map(mul, hot[ticks], hot_gain[ticks]))
-            slope += gap_slope - guess * gap_curvature
-            quadratics.append(Quadratic(guess, slope, grid_sum(curvature[ticks]) + gap_curvature))
-        return quadratics
+        tables = self.tables
+        slopes = self._block_sums(self.read(tables.cold_slope))
+        hot_slopes = self._block_sums(map(mul, hot, self.read(tables.slope_gain)))
+        curvatures = self._block_sums(self.read(tables.curvature))
+        skews = self._block_sums(self.read(tables.skew)) if any(self.variances) else self.variances
+        return [
+            # Σ_t result − E P(win), averaged over u so that the step finds its mean, not its mode
+            Quadratic(
+                guess,
+                slopes[n]
+                + hot_slopes[n]
+                - self.variances[n] * skews[n] / 2
+                + self.gap_slopes[n]
+                - guess * self.gap_curvatures[n],
+                curvatures[n] + self.gap_curvatures[n],
+            )
+            for n, guess in enumerate(self.guesses)
+        ]
+
+    def _block_sums(self, by_tick: Iterable[float]) -> list[float]:
+        if len(self.blocks) == 1:
+            return [grid_sum(by_tick)]
+        return list(map(grid_sum, map(tuple(by_tick).__getitem__, self.blocks)))
 
     def cold_gain(self) -> float:
         """What the log-likelihood gains from the guess, and from being cold throughout."""

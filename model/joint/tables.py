@@ -76,6 +76,9 @@ class SpinTables:
         # −d²/dz² = P(win)·P(loss), averaged over the two states
         spread = [(h * (1 - h) + c * (1 - c)) / 2 for h, c in zip(hot_win, cold_win, strict=True)]
         self.curvature = self._padded(spread * 2)
+        # −d³/dz³ = P(win)·P(loss)·(1 − 2·P(win)), near enough
+        skews = [w * (1 - h - c) for w, h, c in zip(spread, hot_win, cold_win, strict=True)]
+        self.skew = self._padded(skews * 2)
 
         self.ramp_row = cache(self._ramp_row)
 

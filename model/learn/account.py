@@ -66,7 +66,7 @@ def _trace(findings: JointFindings) -> Iterator[str]:
     for iteration, objective in enumerate(objectives, start=1):
         yield f"  iteration {iteration:<3}{objective:14,.1f}"
     if findings.converged:
-        yield f"  Converged: the objective gained under {TOLERANCE:g} nat, and no term changed."
+        yield f"  Converged: the objective gained under {TOLERANCE:g} nats, and no term changed."
     else:
         yield "  Not converged: stopped at the cap on iterations."
 

@@ -15,7 +15,9 @@ from ..params import Params
 from ..workers import Workers
 
 HELD_OUT = 4  # the latest ticks of each episode
-STAGES = ((12, 2), (48, 2), (96, HELD_OUT))  # episodes and ticks, while the result is close
+# Episodes and ticks, while the result is close. Episodes of few machines count for less.
+STAGES = ((10, 2), (32, 2), (96, 2), (96, HELD_OUT))
+USUAL_MACHINES = 8
 MATERIAL = 0.004  # a lead in Brier loss that would be a pity to miss
 DECISIVE = 2  # standard errors
 EVIDENCE_STAGES = (24, 192)
@@ -78,9 +80,12 @@ def race(
     running, standings = list(challengers), {}
     saved: dict[str, dict[int, list[float]]] = {each.method: {} for each in challengers}
     done: list[tuple[int, int]] = []
+    scale = max(USUAL_MACHINES // max((len(e.machines) for e in episodes), default=1), 1)
     for count, ticks in STAGES:
         sample = [
-            (n, back) for n in range(min(count, len(episodes))) for back in range(1, ticks + 1)
+            (n, back)
+            for n in range(min(scale * count, len(episodes)))
+            for back in range(1, ticks + 1)
         ]
         new = [place for place in sample if place not in done]
         done += new
@@ -102,9 +107,9 @@ def _standing(name: str, saved: dict[int, list[float]]) -> Standing:
 
 
 def _is_close(standing: Standing) -> bool:
-    """A challenger is behind for good only if noise can hardly hide a material lead."""
+    """Whether noise may hide a material lead, or have made one."""
     error = standing.error or 0.0
-    return standing.lead < 2 * DECISIVE * error and standing.lead > min(MATERIAL - error, 0.0)
+    return MATERIAL - error < standing.lead < 2 * DECISIVE * error
 
 
 def beats_holder(standing: Standing) -> bool:

@@ -1,8 +1,9 @@
 """Fitting the joint model: discover the rules, then refit every constant by hard EM."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import fsum
 from typing import NamedTuple
 
@@ -10,21 +11,19 @@ from ..episode import Episode
 from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
 from ..params import episode_digest
-from ..schema import from_data, to_data
 from ..workers import SERIAL, Workers
-from .discover import NO_RULE, Discovery, discover, with_size_lags
+from .discover import Discovery, discover
 from .expect import Expected, combined, expect
 from .grow import PARITIES
-from .maximise import maximise, tidied, total_price, with_conditions
+from .maximise import maximise, total_price, with_conditions
 from .rough import Record
-from .start import first_mechanism, payout_rates
+from .start import Rates, payout_rates, starts
 
-SEARCH_ITERATIONS = 3
+PILOT_MACHINES, PILOT_ITERATIONS = 150, 3
 MAX_ITERATIONS = 15
-TOLERANCE = 1.0  # nats; sampling noise alone costs a fit about half a nat for each constant
+TOLERANCE = 2.0  # nats; sampling noise alone costs a fit half a nat for each of some 20 constants
 DISCOVERY_MACHINES = 1200
-BATCH = 4  # episodes to a task; fixed, so that no sum depends on the number of workers
-CLEAR_RULES = 20.0  # nats a machine, beyond which no lack of a rule could look like one
+BATCH = 2  # episodes to a task; fixed, so that no sum depends on the number of workers
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 
 
@@ -42,28 +41,15 @@ class Run(NamedTuple):
 
 def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFit:
     """The mechanism behind these episodes, whatever their order."""
-    episodes = sorted((e for e in episodes if e.machines), key=episode_digest)
+    episodes = sorted(episodes, key=episode_digest)
     rates = payout_rates(episodes)
     full = [episode for episode in episodes if not episode.is_short()]
     if _spins(full) < ENOUGH_FULL * _spins(episodes):
         full = episodes
-    records = [Record.of(m) for episode in full for m in episode.machines][:DISCOVERY_MACHINES]
+    records = [Record.of(m) for e in _first(full, DISCOVERY_MACHINES) for m in e.machines]
     discovery = discover(records, workers)
-    rules = discovery.likeliest()
-
-    starts = [
-        first_mechanism(rates, discovery.rules.shares, list(zip(records, rules, strict=True)))
-    ]
-    # Wandering rates or a hot state make streaks too, and only the full model can tell.
-    if (
-        0
-        < fsum(own[r] for own, r in zip(discovery.evidence, rules, strict=True))
-        < CLEAR_RULES * len(rules)
-    ):
-        sizes_only = with_size_lags(records, discovery.evidence, [NO_RULE])
-        starts.append(first_mechanism(rates, sizes_only.shares, []))
-    runs = [hard_em(tidied(start), full, rates, workers) for start in starts]
-    run = max(runs, key=lambda run: round(run.objectives[-1], 3))
+    pilots = [_pilot(start, full, rates, workers) for start in starts(rates, records, discovery)]
+    run = hard_em(max(pilots, key=lambda pilot: pilot[0])[1], full, rates, workers)
 
     mechanism = run.mechanism
     if full is not episodes and mechanism.strength:
@@ -72,24 +58,31 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     return JointFit(mechanism, _findings(run, discovery))
 
 
+def _pilot(
+    mechanism: Mechanism, episodes: Sequence[Episode], rates: Rates, workers: Workers
+) -> tuple[float, Mechanism]:
+    """The first, rough iterations, on a sample. Also says what objective to expect on all."""
+    sample = _first(episodes, PILOT_MACHINES)
+    for _ in range(PILOT_ITERATIONS):
+        expected = e_step(mechanism, sample, True, workers)
+        mechanism = maximise(mechanism, expected, rates, searching=True).mechanism
+    log_evidence = fsum(expected.log_evidence) * len(episodes) / max(len(sample), 1)
+    return round(log_evidence - total_price(mechanism), 3), mechanism
+
+
 def hard_em(
-    mechanism: Mechanism,
-    episodes: Sequence[Episode],
-    rates: dict[str, list[float]],
-    workers: Workers,
+    mechanism: Mechanism, episodes: Sequence[Episode], rates: Rates, workers: Workers
 ) -> Run:
-    """Alternate E and M steps, until the objective gains little and no term is dropped."""
+    """Alternate E and M steps, until the objective gains little and no term changes."""
     objectives: list[float] = []
     estimates: dict[str, Estimate] = {}
     for iteration in range(MAX_ITERATIONS):
-        searching = iteration < SEARCH_ITERATIONS
+        searching = iteration == 0
         expected = e_step(mechanism, episodes, searching, workers)
         charged = total_price(mechanism)
         objectives.append(fsum(expected.log_evidence) - charged)
-        step = maximise(mechanism, expected, rates, searching)
-        # Rounding here keeps differences in the last bit from growing over the iterations.
-        mechanism = from_data(Mechanism, to_data(step.mechanism), "the fit")
-        estimates |= step.estimates
+        mechanism, found = maximise(mechanism, expected, rates, searching)
+        estimates |= found
         settled = not searching and total_price(mechanism) == charged
         if settled and objectives[-1] - objectives[-2] < TOLERANCE:
             return Run(mechanism, estimates, objectives, converged=True)
@@ -101,6 +94,11 @@ def e_step(
 ) -> Expected:
     batches = [episodes[n : n + BATCH] for n in range(0, len(episodes), BATCH)]
     return combined(workers.map(partial(expect, mechanism, searching), batches))
+
+
+def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:
+    """The fewest episodes, from the front, that hold so many machines."""
+    return episodes[: bisect(list(accumulate(len(e.machines) for e in episodes)), machines - 1) + 1]
 
 
 def _spins(episodes: Sequence[Episode]) -> int:

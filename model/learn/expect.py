@@ -28,8 +28,9 @@ from ..joint.tables import grid_sum, on_grid
 from ..mechanism import Mechanism
 from ..rule import Rule
 from .flip_fit import FlipEvidence, flip_evidence
-from .hot_fit import HotEvidence
+from .hot_fit import HotEvidence, hot_share_variance
 from .logistic import NUDGE_STEP, PEER_STEPS, Cell, Group
+from .offset_fit import MeanOffset, around_zero
 from .peer_scan import PeerScores, peer_scores
 
 T = TypeVar("T")
@@ -44,12 +45,13 @@ class Expected(NamedTuple):
     conditions: list[tuple[bool, list[float]]]  # is it short, and P(condition | spins)
     hot: list[HotEvidence]
     offsets: list[list[Quadratic]]  # by machine, then block
+    mean_offsets: list[MeanOffset]
     flips: list[FlipEvidence]
     peers: list[PeerScores]
 
 
 def combined(parts: Iterable[Expected]) -> Expected:
-    total = Expected([], {}, [], [], [], [], [], [])
+    total = Expected([], {}, [], [], [], [], [], [], [])
     for part in parts:
         for whole, more in zip(total, part, strict=True):
             if isinstance(whole, list):
@@ -110,24 +112,35 @@ def _add_spins(
     searching: bool,
 ) -> None:
     hot = on_grid(hot)
+    machines = [_at_mean_offset(story, explanation.offset) for explanation, story in chosen]
     nudges = _hot_nudges(mechanism, hot, [v for e, _ in chosen for v in e.offset.variances])
-    gains, residuals, curvature = [], [], 0.0
-    for n, (explanation, story) in enumerate(chosen):
-        spins = Spins(story, 0, offset.BLOCK)
-        means = explanation.offset.means
-        spins.guess(means * len(spins.blocks) if len(means) == 1 else means)
-        quadratics = spins.quadratics(hot)
-        total.offsets.append([Quadratic(0.0, slope + u * c, c) for u, slope, c in quadratics])
-        gains.append(spins.hot_gain)
-        curvature -= grid_sum(spins.read(spins.tables.slope_gain))
-        if searching:
-            residuals.append(
-                (story.candidate.history, spins.slopes(hot), fsum(q.curvature for q in quadratics))
-            )
-        _count(total.cells, story, map(add, nudges[n % 2], spins.offsets(1 / NUDGE_STEP)))
-    total.hot.append(HotEvidence(list(map(fsum, zip(*gains, strict=True))), curvature))
+    for n, spins in enumerate(machines):
+        _count(total.cells, spins.story, map(add, nudges[n % 2], spins.offsets(1 / NUDGE_STEP)))
+        machine, mean = (
+            spins.story.candidate.history.machine,
+            fsum(spins.guesses) / len(spins.guesses),
+        )
+        total.mean_offsets.append(MeanOffset(machine.kind, machine.signal, mean))
+
+    win_gaps = [-grid_sum(spins.read(spins.tables.slope_gain)) for spins in machines]
+    log_ratios = list(map(fsum, zip(*[spins.hot_gain for spins in machines], strict=True)))
+    total.hot.append(HotEvidence(log_ratios, fsum(win_gaps)))
+
+    quadratics = [spins.quadratics(hot) for spins in machines]
+    doubt = hot_share_variance(log_ratios, mechanism.switch_rate) if mechanism.hot_effect else 0.0
+    for own, win_gap in zip(quadratics, win_gaps, strict=True):
+        total.offsets.append(around_zero(own, confusable=win_gap**2 * doubt))
     if searching:
-        total.peers.append(peer_scores(residuals))
+        residuals = [(spins.story.candidate.history, spins.slopes(hot)) for spins in machines]
+        variance = fsum([block.curvature for own in quadratics for block in own])
+        total.peers.append(peer_scores(residuals, variance))
+
+
+def _at_mean_offset(story: Story, posterior: offset.Offset) -> Spins:
+    """Cut into blocks even if the offset is lasting, so that a wander can show."""
+    spins = Spins(story, 0, offset.BLOCK)
+    spins.guess(posterior)
+    return spins
 
 
 def _hot_nudges(

@@ -9,7 +9,7 @@ from ..joint import flips
 from ..joint.flip_times import ANY_TIME, flip_prior
 from ..joint.pruning import PRUNED
 from ..joint.story import Story
-from ..mechanism import MAX_RAMP
+from ..mechanism import RAMPS
 from ..schema import Range
 
 BINS = 100  # flip times are tallied as whole percentages of the cutoff
@@ -24,7 +24,7 @@ class FlipEvidence(NamedTuple):
 
 
 def tried_ramps(ramp: int) -> list[int]:
-    return [int(ramp / RAMP_FACTOR), ramp, min(int(ramp * RAMP_FACTOR) + 2, MAX_RAMP)]
+    return [int(ramp / RAMP_FACTOR), ramp, min(int(ramp * RAMP_FACTOR) + 2, int(RAMPS.high))]
 
 
 def flip_evidence(stories: Sequence[Story], searching: bool) -> list[FlipEvidence]:
@@ -67,7 +67,7 @@ def fit_ramp(ramp: int, evidence: Sequence[FlipEvidence]) -> int:
     (x0, x1, x2), (y0, y1, y2) = tried_ramps(ramp), map(fsum, zip(*tried, strict=True))
     if x0 < x1 < x2 and (fall := (y1 - y0) / (x1 - x0) - (y2 - y1) / (x2 - x1)) > 1e-6:
         top = (x0 + x1) / 2 + (y1 - y0) / (x1 - x0) / fall * (x2 - x0) / 2
-        return round(Range(x0 // 2, min(2 * x2, MAX_RAMP)).clamp(top))
+        return round(Range(x0 // 2, min(2 * x2, int(RAMPS.high))).clamp(top))
     return max((round(y1, 6), x1), (round(y0, 6), x0), (round(y2, 6), x2))[1]
 
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ..findings import Estimate
 from ..joint.hot_cold import forward
-from ..mechanism import MAX_EFFECT, SWITCH_RATES, Mechanism
+from ..mechanism import EFFECTS, SWITCH_RATES, Mechanism
 from ..schema import Range
 from .climb import climb
 
-LOG_EFFECTS = Range(log(0.02), log(MAX_EFFECT))
+LOG_EFFECTS = Range(log(0.02), log(EFFECTS.high))
 LOG_RATES = Range(log(SWITCH_RATES.low), log(0.35))  # any faster, and it is mere noise
 
 
@@ -40,3 +40,13 @@ def fit_hot(mechanism: Mechanism, episodes: Sequence[HotEvidence]) -> list[Estim
     rate = climb(lambda x: evidence(current, exp(x)), log(mechanism.switch_rate), 0.4, LOG_RATES)
     effect = climb(lambda x: evidence(exp(x), exp(rate.at)), log(current), 0.15, LOG_EFFECTS)
     return [effect.of_log("hot_effect", evidence=effect.height), rate.of_log("switch_rate")]
+
+
+def hot_share_variance(log_ratios: list[float], switch_rate: float) -> float:
+    """The posterior variance of the share of hot ticks: the evidence's bend, as all lean hot."""
+    lean = 0.01
+    cooler, level, hotter = (
+        forward([x + shift for x in log_ratios], switch_rate).log_evidence
+        for shift in (-lean, 0.0, lean)
+    )
+    return (cooler - 2 * level + hotter) / (lean * max(len(log_ratios), 1)) ** 2

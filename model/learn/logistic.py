@@ -14,7 +14,7 @@ from math import exp, fsum, log, sqrt
 from operator import mul
 from typing import Any, NamedTuple
 
-from ..mechanism import MAX_EFFECT, MAX_PEER_EFFECT, MAX_STRENGTH, Mechanism
+from ..mechanism import EFFECTS, PEER_EFFECTS, SIGNED_EFFECTS, STRENGTHS, Mechanism, payout_weights
 from ..numerics import dot, normalised
 from ..schema import Range
 from .climb import solve
@@ -24,11 +24,11 @@ PEER_STEPS = 14  # and the peers' share in this many
 RIDGE = 0.2  # the precision of each constant's normal prior
 MAX_STEPS, MAX_HALVINGS, ENOUGH = 12, 12, 0.05  # Newton stops when under ENOUGH nats are left
 LOGITS = Range(-20, 20)
-EFFECTS = {
-    "strength": Range(0, MAX_STRENGTH),
-    "signal_effect": Range(-MAX_EFFECT, MAX_EFFECT),
-    "peer_effect": Range(-MAX_PEER_EFFECT, MAX_PEER_EFFECT),
-    "size_tilt": Range(0, MAX_EFFECT),
+BOUNDS = {
+    "strength": STRENGTHS,
+    "signal_effect": SIGNED_EFFECTS,
+    "peer_effect": PEER_EFFECTS,
+    "size_tilt": EFFECTS,
 }
 
 Cell = tuple[int, int, int, int, int]  # s·m·X > 0, Z > 0, peers and nudge in steps, result
@@ -136,7 +136,7 @@ def maximise(
     for kind, (_, _, *bigs) in rates.items():
         small = exp(values[kind, "z"])
         big = [small * exp(values[kind, "t"]) * share for share in normalised(bigs)]
-        weights[kind] = tuple(max(b, 1e-12) for b in normalised([1.0, small, *big]))
+        weights[kind] = payout_weights(1.0, small, *big)
     changes: dict[str, Any] = {"payout_weights": weights} | {name: values[name] for name in free}
     errors = {name: sqrt(column[name]) for name, column in zip(free, variances, strict=True)}
     return Fitted(mechanism._replace(**changes), errors)
@@ -159,7 +159,7 @@ def _newton(
         return fsum(table.log_likelihood(at) for table in tables) - penalty
 
     def moved(step: Vector, length: float) -> Vector:
-        bounds = {name: EFFECTS[name] if isinstance(name, str) else LOGITS for name in values}
+        bounds = {name: BOUNDS[name] if isinstance(name, str) else LOGITS for name in values}
         return {n: bounds[n].clamp(value + length * step[n]) for n, value in values.items()}
 
     height = objective(values)

@@ -7,12 +7,13 @@ from ..findings import Estimate
 from ..joint.pruning import PRUNED
 from ..mechanism import Changes, Mechanism, RuleShare
 from ..rule import Rule
+from ..schema import from_data, to_data
 from . import logistic
 from .discover import NO_RULE, price
 from .expect import Expected
 from .flip_fit import fit_flip_range, fit_ramp
 from .hot_fit import fit_hot
-from .offset_fit import fit_offsets
+from .offset_fit import fit_offsets, recentred
 from .peer_scan import best_peer_lag
 from .shares import fit_shares, select
 
@@ -22,8 +23,8 @@ PRICES = {
     "size_tilt": 4.0,
     "signal_effect": 3.0,
     "peer_effect": 5.0,
-    "hot_effect": 5.0,
-    "offset_spread": 2.0,
+    "hot_effect": 3.5,
+    "offset_spread": 1.5,
     "offset_memory": 6.0,
 }
 RANGE_PRICE = 5.0
@@ -47,8 +48,9 @@ def maximise(
     found = fit_hot(mechanism, expected.hot) if mechanism.hot_effect else []
     if mechanism.offset_spread:
         found += fit_offsets(mechanism, expected.offsets, PRICES["offset_memory"])
-    free = [n for n in logistic.EFFECTS if getattr(mechanism, n) or (searching and n in ANY_SIGN)]
+    free = [n for n in logistic.BOUNDS if getattr(mechanism, n) or (searching and n in ANY_SIGN)]
     fitted = logistic.maximise(mechanism, expected.cells, rates, free)
+    fitted = fitted._replace(mechanism=recentred(fitted.mechanism, expected.mean_offsets))
     found += [_effect(name, fitted, expected) for name in free]
 
     changes: dict[str, Any] = {}
@@ -61,10 +63,13 @@ def maximise(
         if lag != mechanism.peer_lag:
             changes |= {"peer_lag": lag, "peer_effect": effect}
         changes["ramp"] = fit_ramp(mechanism.ramp, expected.flips)
-    changes["rules"] = _rules(mechanism, expected)
+    else:
+        changes["rules"] = _rules(mechanism, expected)
     changes["flip_range"] = fit_flip_range(expected.flips, RANGE_PRICE)
     updated = with_conditions(fitted.mechanism._replace(**changes), mechanism, expected)
-    return Step(tidied(updated), {estimate.name: estimate for estimate in found})
+    # Rounding keeps differences in the last bit from growing over the iterations.
+    rounded = from_data(Mechanism, to_data(tidied(updated)), "the fit")
+    return Step(rounded, {estimate.name: estimate for estimate in found})
 
 
 ANY_SIGN = ("signal_effect", "peer_effect")  # these start at 0

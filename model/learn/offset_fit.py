@@ -1,19 +1,55 @@
 """The offsets' spread, and whether they wander, by maximising their evidence."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import exp, fsum, log
+from typing import NamedTuple
 
 from ..findings import Estimate
 from ..joint import offset
 from ..joint.offset import Quadratic
-from ..mechanism import MAX_EFFECT, Mechanism
+from ..mechanism import EFFECTS, SIGNED_EFFECTS, Mechanism, payout_weights
 from ..schema import Range
 from .climb import climb
 
-LOG_SPREADS = Range(log(0.02), log(MAX_EFFECT))
+LOG_SPREADS = Range(log(0.02), log(EFFECTS.high))
 LOG_MEMORIES = Range(log(offset.BLOCK), log(1e5))
 FIRST_MEMORY = 400.0  # a slow wander is tried first: any wander at all should favour it
 WANDER_BLOCKS = 8000  # enough to measure a wander
+
+
+class MeanOffset(NamedTuple):
+    kind: str
+    signal: int
+    mean: float
+
+
+def recentred(mechanism: Mechanism, machines: Sequence[MeanOffset]) -> Mechanism:
+    """Hand what the offsets of a type, or of a signal, have in common to its own constant.
+
+    EM would get there too, a little at a time; this is its parameter-expanded form.
+    """
+    by_kind: dict[str, list[float]] = defaultdict(list)
+    for kind, _, mean in machines:
+        by_kind[kind].append(mean)
+    shifts = {kind: fsum(means) / (len(means) + 1) for kind, means in by_kind.items()}
+    weights = dict(mechanism.payout_weights)
+    for kind, shift in shifts.items():
+        weights[kind] = payout_weights(weights[kind][0] * exp(-shift), *weights[kind][1:])
+    effect = mechanism.signal_effect
+    if effect:
+        lean = fsum([signal * (mean - shifts[kind]) for kind, signal, mean in machines])
+        effect += lean / (sum(signal**2 for _, signal, _ in machines) + 1)
+    return mechanism._replace(payout_weights=weights, signal_effect=SIGNED_EFFECTS.clamp(effect))
+
+
+def around_zero(blocks: list[Quadratic], confusable: float) -> list[Quadratic]:
+    """A machine's blocks at the guess 0, less the curvature that is `confusable` with the hot state.
+
+    Leaving that in would overstate what is known of the offsets, and so understate their spread.
+    """
+    kept = max(1 - confusable / (fsum([block.curvature for block in blocks]) or 1.0), 0.5)
+    return [Quadratic(0.0, slope + u * kept * bend, kept * bend) for u, slope, bend in blocks]
 
 
 def fit_offsets(

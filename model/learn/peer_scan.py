@@ -8,9 +8,8 @@ from typing import NamedTuple
 from ..episode import MAX_LAG
 from ..joint.history import History
 from ..joint.tables import grid_sum, on_grid
-from ..mechanism import MAX_PEER_EFFECT, Mechanism
+from ..mechanism import PEER_EFFECTS, Mechanism
 from ..numerics import dot
-from ..schema import Range
 
 PEER_LAGS = range(1, MAX_LAG + 1)
 
@@ -20,13 +19,13 @@ class PeerScores(NamedTuple):
     curvature: float
 
 
-def peer_scores(machines: Sequence[tuple[History, list[float], float]]) -> PeerScores:
-    """For one episode, from each machine's history, residuals by tick, and their variance."""
+def peer_scores(machines: Sequence[tuple[History, list[float]]], variance: float) -> PeerScores:
+    """For one episode, from each machine's residuals by tick, and their variance in all."""
     others = len(machines) - 1
     if not others:
         return PeerScores([0.0] * MAX_LAG, 0.0)
-    centred = [_centred_wins(history) for history, _, _ in machines]
-    residuals = [on_grid(own) for _, own, _ in machines]
+    centred = [_centred_wins(history) for history, _ in machines]
+    residuals = [on_grid(own) for _, own in machines]
     all_wins, all_residuals = (list(map(fsum, zip(*x, strict=True))) for x in (centred, residuals))
     # Σ_machines residual·(everyone's wins − its own)
     slopes = [
@@ -35,7 +34,7 @@ def peer_scores(machines: Sequence[tuple[History, list[float], float]]) -> PeerS
         for lag in PEER_LAGS
     ]
     peer_variance = dot(all_wins, all_wins) / max(len(all_wins), 1) / (others * len(machines))
-    curvature = peer_variance * fsum(variance for _, _, variance in machines)
+    curvature = peer_variance * variance
     return PeerScores([slope / others for slope in slopes], curvature)
 
 
@@ -53,4 +52,4 @@ def best_peer_lag(mechanism: Mechanism, episodes: Sequence[PeerScores]) -> tuple
     effects = {lag: fsum(e.slopes[lag - 1] for e in episodes) / curvature for lag in PEER_LAGS}
     effects[mechanism.peer_lag] += mechanism.peer_effect
     lag = max(effects, key=lambda lag: round(abs(effects[lag]), 9))
-    return lag, Range(-MAX_PEER_EFFECT, MAX_PEER_EFFECT).clamp(effects[lag])
+    return lag, PEER_EFFECTS.clamp(effects[lag])

@@ -4,11 +4,11 @@ A rule sorts the spins into two groups, which swap at a flip. Its evidence is ho
 free rates explain them than one.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from math import log
 from typing import NamedTuple
 
-from ..bits import Planes, below, planes, rule_holds, segment_ends, with_lags_seen
+from ..bits import Planes, below, planes, rule_holds, with_lags_seen
 from ..episode import MAX_LAG, Machine
 from ..rule import Rule
 
@@ -62,7 +62,7 @@ def win_verdict(record: Record, rule: Rule) -> Verdict:
     won = record.planes.won & ticks
     holds = rule_holds(rule, record.planes.won, ticks)
     fails, spins, wins = ticks ^ holds, ticks.bit_count(), won.bit_count()
-    ends, x_log_x = segment_ends(record.cutoff, SEGMENTS), _x_log_x(record.cutoff.bit_length())
+    ends, x_log_x = _segment_ends(record.cutoff), _x_log_x(record.cutoff.bit_length())
     best = None
     for unflipped in reversed(ends):
         first = fails ^ (ticks & unflipped)
@@ -100,3 +100,9 @@ def _two_rates(f: list[float], spins: int, hits: int, n: int, h: int) -> float:
 @cache
 def _x_log_x(bits: int) -> list[float]:
     return [0.0] + [x * log(x) for x in range(1, 1 << bits)]
+
+
+@lru_cache(maxsize=256)
+def _segment_ends(cutoff: int) -> list[int]:
+    """A history cut into even segments: for each, all the ticks up to its end."""
+    return [below(cutoff * n // SEGMENTS) for n in range(1, SEGMENTS + 1)]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from math import exp, fsum, log
 
 from ..episode import PAYOUTS, Episode
-from ..mechanism import MAX_STRENGTH, Changes, Mechanism, RuleShare
+from ..mechanism import STRENGTHS, Changes, Mechanism, RuleShare, payout_weights
 from ..numerics import normalised
 from ..rule import Rule
+from .discover import NO_RULE, Discovery, with_size_lags
+from .maximise import tidied
 from .rough import Record, Split, win_verdict
 
 ANY_TYPE = "any"  # the type of a fit that saw no machine
@@ -16,9 +18,12 @@ TYPE_PRIOR_SPINS = 2.0  # how many spins' worth of all types' rates each type st
 # Where the search for each term begins. They are small and round, and say nothing of any world.
 FIRST_GUESS = {"size_tilt": 0.5, "hot_effect": 0.25, "switch_rate": 0.05, "offset_spread": 0.25}
 FIRST_RAMP = 10
+CLEAR_RULES = 20.0  # nats a machine, beyond which no lack of a rule could look like one
+
+Rates = dict[str, list[float]]  # by type, how often each payout came
 
 
-def payout_rates(episodes: Sequence[Episode]) -> dict[str, list[float]]:
+def payout_rates(episodes: Sequence[Episode]) -> Rates:
     """How often each type gave each payout, pulled a little towards all types together."""
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     for machine in (machine for episode in episodes for machine in episode.machines):
@@ -30,8 +35,24 @@ def payout_rates(episodes: Sequence[Episode]) -> dict[str, list[float]]:
     }
 
 
-def first_mechanism(
-    rates: dict[str, list[float]],
+def starts(rates: Rates, records: Sequence[Record], discovery: Discovery) -> list[Mechanism]:
+    """A start with the discovered rules and, if they are faint, one without them.
+
+    Wandering rates or a hot state make streaks too, and only the full model can tell.
+    """
+    rules = discovery.likeliest()
+    found = [
+        _first_mechanism(rates, discovery.rules.shares, list(zip(records, rules, strict=True)))
+    ]
+    evidence = fsum(own[rule] for own, rule in zip(discovery.evidence, rules, strict=True))
+    if 0 < evidence < CLEAR_RULES * len(rules):
+        sizes_only = with_size_lags(records, discovery.evidence, [NO_RULE])
+        found.append(_first_mechanism(rates, sizes_only.shares, []))
+    return [tidied(mechanism) for mechanism in found]
+
+
+def _first_mechanism(
+    rates: Rates,
     shares: dict[Rule, float],
     machines: Sequence[tuple[Record, Rule]],
 ) -> Mechanism:
@@ -48,12 +69,11 @@ def first_mechanism(
             loss = fsum(wins) * exp(-(up + down) / 2)
             gaps.append(pooled.spins * (up - down) / 2)
             sizes.append(pooled.spins)
-        b0, b1, b2, b5, b20 = normalised([loss, *wins])
-        weights[kind] = (b0, b1, b2, b5, b20)
+        weights[kind] = payout_weights(loss, *wins)
     return Mechanism(
         weights,
         tuple(RuleShare(*each) for each in shares.items()),
-        strength=min(max(fsum(gaps) / max(sum(sizes), 1), 0.1), MAX_STRENGTH),
+        strength=min(max(fsum(gaps) / max(sum(sizes), 1), 0.1), STRENGTHS.high),
         size_tilt=FIRST_GUESS["size_tilt"],
         hot_effect=FIRST_GUESS["hot_effect"],
         switch_rate=FIRST_GUESS["switch_rate"],
