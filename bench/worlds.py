@@ -19,7 +19,14 @@ from model.workers import Workers
 
 from .measure import one_pass, print_table, run
 
-TERMS = ("size_tilt", "signal_effect", "hot_effect", "peer_effect", "offset_spread", "offset_memory")
+TERMS = (
+    "size_tilt",
+    "signal_effect",
+    "hot_effect",
+    "peer_effect",
+    "offset_spread",
+    "offset_memory",
+)
 HEADER = ("World", "Planted", "Found", "R", "R / best", "R / `pooled_recent`", "Fit, passes")
 
 
@@ -29,7 +36,11 @@ def row(name: str, seed: int, validation: int, workers: Workers) -> list[object]
     with TemporaryDirectory() as folder:
         kit, fitted = read_kit(write_kit(folder, world, seed)), Path(folder, "params.json")
         passes = run("fit_train.py", "--data", folder, "--out", fitted).seconds / one_pass(kit)
-        params, answers, episodes = read_params(fitted), read_answers(kit), kit.episodes("validation")
+        params, answers, episodes = (
+            read_params(fitted),
+            read_answers(kit),
+            kit.episodes("validation"),
+        )
         recent = api.fit(kit.episodes("train", labels=True), "pooled_recent")
     ours, best, simple = (
         score(answers, api.forecast(episodes, each, workers)).mean_loss_ratio

@@ -131,7 +131,8 @@ def ramped(
     least = share * max(max(each.values(), default=0.0) for each in weights.values())
     result = dict(curves.by_hypothesis)
     for n, by_flip in weights.items():
-        if plausible := [f for f, weight in by_flip.items() if weight >= least]:
+        # Where flip times are sparse, so are the spins, and a ramp looks like a step.
+        if plausible := [f for f, w in by_flip.items() if w >= least and f - 1 in prior]:
             sign, flipped, lead, rows = hypotheses[n]
             flips = range(min(plausible) - ramp // 3, max(plausible) + ramp // 3 + 1)
             gains = ramp_gains(rows, sign, flips, ramp, len(lead) - 1)

@@ -19,7 +19,7 @@ from .window import CELLS, Window, chances
 LOST, SMALL, BIG, HIDDEN = range(4)  # all that the chain needs to know of a spin
 RESULTS = bytes(HIDDEN if n == UNSEEN else min(n, BIG) for n in range(256))  # by outcome
 WARM_UP = 40  # ticks that take the chain from nowhere to its long-run distribution
-# Wins come in runs, so spins taken on their own overstate what they know of the offset.
+# Wins come in runs, so spins taken on their own overstate what they know.
 LONE_WEIGHT = 0.6
 
 Results = tuple[float, float, float]  # P(LOST), P(SMALL), P(BIG)
@@ -87,15 +87,18 @@ class LoneSpin(NamedTuple):
     curvature: float
 
 
-def lone_spins(low: Chain, high: Chain, step: float) -> list[LoneSpin]:
-    """For each result, from the long-run rates of the chains with offsets −step and +step."""
+def lone_spins(low: Chain, high: Chain, step: float, plain: Results) -> list[LoneSpin]:
+    """For each result, from the long-run rates of the chains with offsets −step and +step.
+
+    What they say beyond the `plain` rates, those without any rule, is discounted.
+    """
     pairs = list(zip(low.long_run_results(), high.long_run_results(), strict=True))
     rates = [(a + b) / 2 for a, b in pairs]
     slopes = [(b - a) / (a + b) / step for a, b in pairs]
-    curvature = dot(rates, [slope**2 for slope in slopes])
+    curvature = LONE_WEIGHT * dot(rates, [slope**2 for slope in slopes])
     return [
-        LoneSpin(log(p), LONE_WEIGHT * slope, LONE_WEIGHT * curvature)
-        for p, slope in zip(rates, slopes, strict=True)
+        LoneSpin(log(usual) + LONE_WEIGHT * log(rate / usual), LONE_WEIGHT * slope, curvature)
+        for rate, usual, slope in zip(rates, plain, slopes, strict=True)
     ]
 
 

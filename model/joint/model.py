@@ -1,6 +1,6 @@
 """A mechanism, with everything that inference can work out before it sees an episode."""
 
-from functools import cache
+from functools import cache, partial
 from math import fsum, log
 from typing import NamedTuple
 
@@ -50,23 +50,21 @@ class Model:
         return [kind] if kind in known else sorted(known)
 
     def _chain(self, setting: Setting, offset: float = 0.0) -> Chain:
-        """The machine's wins as a Markov chain, with the hot state and the peers averaged out."""
+        return Chain(setting.rule, partial(self._results, setting, offset))
+
+    def _results(self, setting: Setting, offset: float, regime: Regime) -> Results:
+        """A spin's chances, with the hot state and the peers averaged out."""
         kind, signal, rule, size_sign, sign = setting
-
-        def results(regime: Regime) -> Results:
-            profile = self.profiles[kind, regime.z(size_sign)]
-            pattern = sign * rule.x(regime.holds)
-            zs = [
-                terms(self.mechanism, pattern, signal, h, self._usual_peers, offset)
-                for h in (1, -1)
-            ]
-            win = fsum([sigmoid(profile.intercept + fsum(z)) for z in zs]) / 2
-            return max(1 - win, 1e-12), win * profile.sizes[0], win * profile.big
-
-        return Chain(rule, results)
+        profile = self.profiles[kind, regime.z(size_sign)]
+        z = terms(self.mechanism, sign * rule.x(regime.holds), signal, 0, self._usual_peers, offset)
+        logits = [profile.intercept + fsum(z) + h * self.mechanism.hot_effect for h in (1, -1)]
+        win = fsum(map(sigmoid, logits)) / 2
+        return max(1 - win, 1e-12), win * profile.sizes[0], win * profile.big
 
     def _lone_spins(self, setting: Setting) -> list[LoneSpin]:
-        return lone_spins(self._chain(setting, -GAP_STEP), self._chain(setting, GAP_STEP), GAP_STEP)
+        low, high = self._chain(setting, -GAP_STEP), self._chain(setting, GAP_STEP)
+        plain = self._results(setting._replace(rule=Rule(), size_sign=0), 0.0, Regime(False, False))
+        return lone_spins(low, high, GAP_STEP, plain)
 
 
 _latest: list[Model] = []
