@@ -50,10 +50,12 @@ class Candidate:
         return Setting(kind, self.history.machine.signal, rule, size_sign, sign)
 
     def hypotheses(self) -> list[Hypothesis]:
-        """One for each of SIGNS."""
+        """One for each sign; without a rule, the sign is of no account."""
         plus, minus = map(self._log_likelihoods, SIGNS)
         log_prior = self.suspect.log_prior + self.suspect.size_log_likelihood + self._big_sizes()
-        return both_signs(log_prior, plus, minus, self._ramp_rows)
+        if self.suspect.rule.lags:
+            return both_signs(log_prior, plus, minus, self._ramp_rows)
+        return both_signs(log_prior + log(2), plus, minus, self._ramp_rows)[:1]
 
     def _log_likelihoods(self, sign: int) -> list[float]:
         by_tick = list(reader(self.codes[sign])(self.model.tables.either))

@@ -46,22 +46,18 @@ class Mixture(NamedTuple):
     courses: dict[int, list[list[Course]]]  # by likely condition, then machine
 
 
-class Curves(NamedTuple):
+class Curves:
     """P(h, spins | flip at f) / e^scale for one machine, wherever that is not negligible."""
 
-    scale: float
-    by_hypothesis: dict[int, ByFlip]
-
-    def total(self) -> ByFlip:
-        """P(spins | flip at f) / e^scale."""
-        total: ByFlip = {}
-        for curve in self.by_hypothesis.values():
-            total |= {f: p + total.get(f, 0.0) for f, p in curve.items()}
-        return total
+    def __init__(self, scale: float, by_hypothesis: dict[int, ByFlip]) -> None:
+        self.scale, self.by_hypothesis = scale, by_hypothesis
+        self.total: ByFlip = {}  # the sum over hypotheses
+        for curve in by_hypothesis.values():
+            self.total |= _plus(curve, self.total) if self.total else curve
 
     def log_evidence(self, prior: ByFlip) -> float:
         """log Σ_f P(f)·P(spins | flip at f)."""
-        return self.scale + safe_log(fsum(_times(self.total(), prior).values()))
+        return self.scale + safe_log(fsum(_times(self.total, prior).values()))
 
 
 class _Condition(NamedTuple):
@@ -113,11 +109,8 @@ def abrupt(hypotheses: Sequence[Hypothesis], prior: ByFlip, margin: float) -> Cu
     for n, (sign, flipped, lead, _) in enumerate(hypotheses):
         if peaks[n] >= scale - margin:
             base = flipped - scale
-            if sign > 0:
-                near = [f for least in [-margin - base] for f in prior if lead[f] >= least]
-            else:
-                near = [f for most in [margin + base] for f in prior if lead[f] <= most]
-            curves[n] = {f: exp(base + sign * lead[f]) for f in near}
+            least = -margin - base
+            curves[n] = {f: exp(base + x) for f in prior if (x := sign * lead[f]) >= least}
     return Curves(scale, curves)
 
 
@@ -163,18 +156,14 @@ def _drift(machines: Sequence[Curves], prior: ByFlip) -> _Condition:
 
 def _shared(machines: Sequence[Curves], prior: ByFlip) -> _Condition:
     """P(spins | shared) = Σ_f P(f)·Π_machines Σ_h P(h, spins | f)."""
-    totals = [machine.total() for machine in machines]
     log_evidence, flip = 0.0, prior
-    for machine, total in zip(machines, totals, strict=True):  # Bayes' rule, machine by machine
-        evidence, flip = _rescaled(_times(total, flip))
+    for machine in machines:  # Bayes' rule for f, one machine at a time
+        evidence, flip = _rescaled(_times(machine.total, flip))
         log_evidence += machine.scale + safe_log(evidence)
     # Dividing a machine's own part out again leaves what the others say about f.
     return _Condition(
         log_evidence,
-        lambda: [
-            _courses(machine, {f: p / total[f] for f, p in flip.items()})
-            for machine, total in zip(machines, totals, strict=True)
-        ],
+        lambda: [_courses(m, {f: p / m.total[f] for f, p in flip.items()}) for m in machines],
     )
 
 
@@ -185,6 +174,10 @@ def _courses(machine: Curves, prior: ByFlip) -> list[Course]:
     joints = {n: _rescaled(_times(curve, prior)) for n, curve in machine.by_hypothesis.items()}
     total = fsum(mass for mass, _ in joints.values())
     return [Course(n, mass / total, flip) for n, (mass, flip) in joints.items() if mass]
+
+
+def _plus(curve: ByFlip, other: ByFlip) -> ByFlip:
+    return {f: p + other.get(f, 0.0) for f, p in curve.items()}
 
 
 def _times(curve: ByFlip, other: ByFlip) -> ByFlip:

@@ -7,7 +7,7 @@ from ..episode import Episode, Forecast
 from ..mechanism import Mechanism
 from ..numerics import blend, logsumexp, normalised, safe_log, softmax
 from . import flips
-from .candidate import SIGNS, Candidate
+from .candidate import Candidate
 from .flip_times import flip_prior
 from .history import dense_from, histories
 from .model import model_of
@@ -64,24 +64,28 @@ def infer(episode: Episode, mechanism: Mechanism, pruning: Pruning = PRUNED) -> 
         for h in machines
     ]
     # 2. Sum over rules, conditions and flip times, leaving out the hot state and the offsets.
-    hypotheses = [[h for each in own for h in each.hypotheses()] for own in candidates]
+    options = [[(c, h) for c in own for h in c.hypotheses()] for own in candidates]
+    hypotheses = [[hypothesis for _, hypothesis in own] for own in options]
     prior = flip_prior(episode.cutoff, mechanism.flip_range, start)
     mixture = flips.mix(hypotheses, changes, prior, mechanism.ramp, pruning)
-    stories = [_stories(mixture, n, own, pruning.story) for n, own in enumerate(candidates)]
+    stories = [_stories(mixture, n, own, pruning.story) for n, own in enumerate(options)]
     # 3. Integrate over those two, and correct the weights for them.
     return _reweighted(mixture, stories, refine(model, stories, start, pruning))
 
 
 def _stories(
-    mixture: flips.Mixture, machine: int, candidates: list[Candidate], least: float
+    mixture: flips.Mixture,
+    machine: int,
+    options: list[tuple[Candidate, flips.Hypothesis]],
+    least: float,
 ) -> list[Weighted]:
     """One machine's stories with their probabilities, likeliest first."""
     stories = []
     for condition, courses in mixture.courses.items():
-        for hypothesis, weight, flip in courses[machine]:
+        for number, weight, flip in courses[machine]:
             if weight > least:
-                candidate, side = divmod(hypothesis, len(SIGNS))
-                story = Story(candidates[candidate], SIGNS[side], condition, flip)
+                candidate, hypothesis = options[number]
+                story = Story(candidate, hypothesis.sign, condition, flip)
                 stories.append(Weighted(mixture.conditions[condition] * weight, story))
     return sorted(stories, key=lambda each: -each.weight)
 

@@ -6,7 +6,7 @@ hot state, so that no spin counts twice.
 """
 
 from collections.abc import Iterable, Sequence
-from math import dist, fsum, log
+from math import fsum, log
 from operator import add, sub
 from typing import NamedTuple
 
@@ -112,19 +112,9 @@ class _Machine:
 
 
 def _leading(stories: list[Weighted], pruning: Pruning) -> list[Weighted]:
-    leading = stories[:1] + [
+    least = pruning.gap_share if stories[0].story.candidate.gap_ticks else pruning.refine_share
+    return [
         each
-        for rank, each in enumerate(stories[1:], start=1)
-        if rank < pruning.refine_count and each.weight > pruning.refine_share
+        for rank, each in enumerate(stories)
+        if not rank or (rank < pruning.refine_count and each.weight > least)
     ]
-    return (
-        leading if len(leading) > 1 and _stakes(leading) >= pruning.refine_stakes else leading[:1]
-    )
-
-
-def _stakes(stories: list[Weighted]) -> float:
-    """The squared error in the forecast, if each story's weight were wrong by a nat."""
-    weights = normalised([weight for weight, _ in stories])
-    forecasts = [story.forecast(hot=0.5, offset=0.0, offset_variance=0.0) for _, story in stories]
-    mean = blend(weights, forecasts)
-    return fsum([(w * dist(own, mean)) ** 2 for w, own in zip(weights, forecasts, strict=True)])

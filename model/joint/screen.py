@@ -60,10 +60,13 @@ def _win_scores(model: Model, history: History, kind: str, flip_chance: float) -
     base = model.profiles[kind, 0].intercept + mechanism.signal_effect * history.machine.signal
     ratios, flip_cost = _log_ratios(base, mechanism.strength), safe_log(flip_chance)
     rules = []
+    scores: dict[tuple[int, int], float] = {}  # rules may differ in nothing but their size lag
     for rule, log_share in model.rules:
         complete = with_lags_seen(history.counted, seen, rule.inputs)
         holds = rule_holds(rule, won, complete)
-        score = _win_score(history, complete, holds, ratios, flip_cost) if rule.lags else 0.0
+        if rule.lags and (complete, holds) not in scores:
+            scores[complete, holds] = _win_score(history, complete, holds, ratios, flip_cost)
+        score = scores[complete, holds] if rule.lags else 0.0
         rules.append(_Scored(score + log_share, rule, log_share, complete, holds))
     return rules
 

@@ -1,7 +1,6 @@
 """Maximising a smooth function of one number, and solving Newton's equations for several."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache
 from math import exp, fsum, sqrt
 from typing import NamedTuple, TypeVar
 
@@ -9,7 +8,8 @@ from ..findings import Estimate
 from ..schema import Range
 
 K = TypeVar("K", bound=Hashable)
-MAX_STEPS = 8
+MAX_STEPS = 5
+STRIDE, PROBE, FLAT = 0.5, 0.02, 0.1  # these suit the logarithm of a constant
 
 
 class Peak(NamedTuple):
@@ -22,27 +22,25 @@ class Peak(NamedTuple):
         return Estimate(name, exp(self.at), self.error and exp(self.at) * self.error, evidence)
 
 
-def climb(function: Callable[[float], float], start: float, step: float, bounds: Range) -> Peak:
-    """Walk uphill in steps, then take the top of the parabola through the last three points.
+def climb(function: Callable[[float], float], start: float, bounds: Range) -> Peak:
+    """Newton's method on finite differences, no further than STRIDE at a time.
 
-    >>> climb(lambda x: -((x - 2.25) ** 2) / 2, start=0, step=1, bounds=Range(-9, 9))
-    Peak(at=2.25, height=0.0, error=1.0)
+    >>> peak = climb(lambda x: 1 - (x - 1.25) ** 2 / 2, start=0, bounds=Range(-9, 9))
+    >>> [round(value, 6) for value in peak]
+    [1.25, 1.0, 1.0]
     """
-    start = bounds.clamp(start)
-    height = cache(lambda steps: function(bounds.clamp(start + steps * step)))
-    here = 0
+    at = bounds.clamp(start)
     for _ in range(MAX_STEPS):
-        left, middle, right = map(height, (here - 1, here, here + 1))
-        if max(left, right) <= middle + 1e-6:  # a last bit must not decide
+        left, middle, right = map(function, (at - PROBE, at, at + PROBE))
+        slope = (right - left) / (2 * PROBE)
+        bend = max((2 * middle - left - right) / PROBE**2, 0.0)
+        # The floor under the divisor keeps a flat function's last bits from moving anything.
+        step = bounds.clamp(at + slope / max(bend, abs(slope) / STRIDE, FLAT)) - at
+        at += step
+        if abs(step) < STRIDE / 3:
             break
-        here += 1 if right > left else -1
-    else:
-        return Peak(bounds.clamp(start + here * step), height(here), None)
-    at, bend = start + here * step, 2 * middle - left - right
-    if bend < 1e-4 or not bounds.low < at < bounds.high:
-        return Peak(bounds.clamp(at), middle, None)
-    shift = (right - left) / (2 * bend)
-    return Peak(bounds.clamp(at + shift * step), middle + bend * shift**2 / 2, step / sqrt(bend))
+    height = middle + step * (slope - bend * step / 2)
+    return Peak(at, height, 1 / sqrt(bend) if bend > FLAT else None)
 
 
 def solve(

@@ -1,7 +1,7 @@
 """Finding the rules that machines follow, by the evidence of a rough likelihood."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from math import exp, fsum, log
 from typing import NamedTuple
@@ -17,6 +17,7 @@ NO_RULE = Rule()
 SIZE_LAGS = range(1, MAX_LAG + 1)
 RULES_BY_LAG_COUNT = (1, 8, 28 * 5, 56 * 109)  # that depend on every lag, up to their sign
 SHARE_PRICE = 6.0  # nats that any extra term must earn, besides naming itself
+VARIANT_PRICE = 0.5  # for one more size lag, where machines evidently draw their own
 MARGIN = 12.0  # nats behind a machine's best rule, beyond which another counts as impossible
 TRIED_SHARES = (0.03, 0.3, 0.9)
 GROWTH_ROUNDS = 3
@@ -45,8 +46,10 @@ class Discovery(NamedTuple):
         )
 
 
-def price(rule: Rule) -> float:
+def price(rule: Rule, others: Collection[Rule]) -> float:
     """The evidence, in nats, that a rule needs: more where there are more like it to try."""
+    if sum(other[:2] == rule[:2] and other.size_lag is not None for other in others) >= 3:
+        return VARIANT_PRICE
     sizes = len(SIZE_LAGS) if rule.size_lag else 1
     return SHARE_PRICE + log(RULES_BY_LAG_COUNT[len(rule.lags)] * sizes)
 
@@ -99,7 +102,9 @@ def _select(evidence: list[Evidence], rules: list[Rule]) -> Selection[Rule]:
         row = {n: exp(nats - top) for n, nats in logs.items() if nats > top - MARGIN}
         rows.append(row | {fallback: exp(max(logs[fallback] - top, -600))})
     even = dict.fromkeys(numbers.values(), 1 / len(numbers))
-    found = select(rows, even, lambda n: price(rules[n]), numbers[NO_RULE])
+    found = select(
+        rows, even, lambda n, rest: price(rules[n], [rules[m] for m in rest]), numbers[NO_RULE]
+    )
     return Selection(*({rules[n]: value for n, value in part.items()} for part in found))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..episode import UNSEEN, Episode
 from ..findings import Standing
 from ..joint.infer import infer
-from ..joint.pruning import UNREFINED
+from ..joint.pruning import COARSE
 from ..methods import JOINT, method
 from ..params import Params
 from ..workers import Workers
@@ -138,4 +138,4 @@ def lead(challenger: Params, holder: Params, episodes: Sequence[Episode], worker
 
 
 def _log_evidence(params: Params, episode: Episode) -> float:
-    return infer(episode, params.state, UNREFINED).log_evidence
+    return infer(episode, params.state, COARSE).log_evidence

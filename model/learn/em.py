@@ -54,7 +54,7 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     mechanism = run.mechanism
     if full is not episodes and mechanism.strength:
         short = [episode for episode in episodes if episode.is_short()]
-        mechanism = with_conditions(mechanism, mechanism, e_step(mechanism, short, False, workers))
+        mechanism = with_conditions(mechanism, mechanism, e_step(mechanism, short, workers))
     return JointFit(mechanism, _findings(run, discovery))
 
 
@@ -63,9 +63,11 @@ def _pilot(
 ) -> tuple[float, Mechanism]:
     """The first, rough iterations, on a sample. Also says what objective to expect on all."""
     sample = _first(episodes, PILOT_MACHINES)
-    for _ in range(PILOT_ITERATIONS):
-        expected = e_step(mechanism, sample, True, workers)
-        mechanism = maximise(mechanism, expected, rates, searching=True).mechanism
+    for iteration in range(PILOT_ITERATIONS):
+        expected = e_step(mechanism, sample, workers, try_ramps=True)
+        if not iteration:  # peers would stand in for a hot state not yet fitted
+            expected = expected._replace(peers=[])
+        mechanism = maximise(mechanism, expected, rates, is_pilot=True).mechanism
     log_evidence = fsum(expected.log_evidence) * len(episodes) / max(len(sample), 1)
     return round(log_evidence - total_price(mechanism), 3), mechanism
 
@@ -77,23 +79,25 @@ def hard_em(
     objectives: list[float] = []
     estimates: dict[str, Estimate] = {}
     for iteration in range(MAX_ITERATIONS):
-        searching = iteration == 0
-        expected = e_step(mechanism, episodes, searching, workers)
-        charged = total_price(mechanism)
+        expected = e_step(mechanism, episodes, workers, try_ramps=not iteration)
+        charged, peer_lag = total_price(mechanism), mechanism.peer_lag
         objectives.append(fsum(expected.log_evidence) - charged)
-        mechanism, found = maximise(mechanism, expected, rates, searching)
+        mechanism, found = maximise(mechanism, expected, rates, is_pilot=False)
         estimates |= found
-        settled = not searching and total_price(mechanism) == charged
+        settled = iteration and (total_price(mechanism), mechanism.peer_lag) == (
+            charged,
+            peer_lag,
+        )
         if settled and objectives[-1] - objectives[-2] < TOLERANCE:
             return Run(mechanism, estimates, objectives, converged=True)
     return Run(mechanism, estimates, objectives, converged=False)
 
 
 def e_step(
-    mechanism: Mechanism, episodes: Sequence[Episode], searching: bool, workers: Workers
+    mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers, try_ramps: bool = False
 ) -> Expected:
     batches = [episodes[n : n + BATCH] for n in range(0, len(episodes), BATCH)]
-    return combined(workers.map(partial(expect, mechanism, searching), batches))
+    return combined(workers.map(partial(expect, mechanism, try_ramps), batches))
 
 
 def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:

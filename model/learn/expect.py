@@ -7,29 +7,25 @@ flatter the rules wherever there is doubt. The hot state and the offsets are int
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, compress, cycle
-from math import fsum, sqrt
-from operator import add
+from itertools import accumulate
+from math import fsum
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from ..bits import below, flags
 from ..episode import Episode
 from ..joint import offset
-from ..joint.flip_times import ramp_ticks
 from ..joint.flips import STABLE
 from ..joint.infer import Explanation, Posterior, infer
 from ..joint.offset import Quadratic
-from ..joint.pruning import UNREFINED
-from ..joint.series import WHOLE, ones, whole_parts
+from ..joint.pruning import COARSE
 from ..joint.spins import Spins
 from ..joint.story import Story
-from ..joint.tables import grid_sum, on_grid
+from ..joint.tables import on_grid
 from ..mechanism import Mechanism
 from ..rule import Rule
+from .cells import Cells, tally
 from .flip_fit import FlipEvidence, flip_evidence
-from .hot_fit import HotEvidence, hot_share_variance
-from .logistic import NUDGE_STEP, PEER_STEPS, Cell, Group
+from .hot_fit import HotEvidence
 from .offset_fit import MeanOffset, around_zero
 from .peer_scan import PeerScores, peer_scores
 
@@ -40,7 +36,7 @@ class Expected(NamedTuple):
     """What one episode, or the sum of several, says about the constants."""
 
     log_evidence: list[float]
-    cells: dict[Group, Counter[Cell]]
+    cells: Cells
     rules: list[dict[Rule, float]]  # P(rule | spins), by machine
     conditions: list[tuple[bool, list[float]]]  # is it short, and P(condition | spins)
     hot: list[HotEvidence]
@@ -61,19 +57,17 @@ def combined(parts: Iterable[Expected]) -> Expected:
     return total
 
 
-def expect(mechanism: Mechanism, searching: bool, episodes: Sequence[Episode]) -> Expected:
-    """`searching` adds the costly parts that look for the peer lag and the ramp."""
+def expect(mechanism: Mechanism, try_ramps: bool, episodes: Sequence[Episode]) -> Expected:
+    """The summary of some episodes. Trying other ramps costs more, so it is optional."""
     total = combined([])
     for episode in episodes:
-        posterior = infer(episode, mechanism, UNREFINED)
+        posterior = infer(episode, mechanism, COARSE)
         total.log_evidence.append(posterior.log_evidence)
         total.conditions.append((episode.is_short(), posterior.conditions))
         total.rules.extend(map(_rule_probabilities, posterior.machines))
         chosen = _choose(episode, posterior)
-        total.flips.extend(
-            flip_evidence([explanation.story for explanation, _ in chosen], searching)
-        )
-        _add_spins(total, mechanism, posterior.hot, chosen, searching)
+        total.flips.extend(flip_evidence([each.story for each, _ in chosen], try_ramps))
+        _add_spins(total, mechanism, on_grid(posterior.hot), [spins for _, spins in chosen])
     return total
 
 
@@ -85,8 +79,8 @@ def _rule_probabilities(explanations: list[Explanation]) -> dict[Rule, float]:
     return probabilities
 
 
-def _choose(episode: Episode, posterior: Posterior) -> list[tuple[Explanation, Story]]:
-    """For each machine, one explanation, and its story with one flip time."""
+def _choose(episode: Episode, posterior: Posterior) -> list[tuple[Explanation, Spins]]:
+    """For each machine, one explanation, and its spins with one flip time, at its mean offset."""
     uniform = Random(b"".join(machine.spins for machine in episode.machines)).random
     condition = _draw(list(enumerate(posterior.conditions)), uniform())
     chosen = []
@@ -95,7 +89,10 @@ def _choose(episode: Episode, posterior: Posterior) -> list[tuple[Explanation, S
         explanation, when = _draw(fitting, uniform()), uniform()
         story = explanation.story
         flip = {} if condition == STABLE else {_draw(sorted(story.flip.items()), when): 1.0}
-        chosen.append((explanation, Story(story.candidate, story.sign, condition, flip)))
+        # In blocks even if the offset is lasting, so that a wander can show
+        spins = Spins(Story(story.candidate, story.sign, condition, flip), 0, offset.BLOCK)
+        spins.guess(explanation.offset)
+        chosen.append((explanation, spins))
     return chosen
 
 
@@ -105,78 +102,22 @@ def _draw(weighted: list[tuple[T, float]], uniform: float) -> T:
 
 
 def _add_spins(
-    total: Expected,
-    mechanism: Mechanism,
-    hot: list[float],
-    chosen: list[tuple[Explanation, Story]],
-    searching: bool,
+    total: Expected, mechanism: Mechanism, hot: list[float], machines: list[Spins]
 ) -> None:
-    hot = on_grid(hot)
-    machines = [_at_mean_offset(story, explanation.offset) for explanation, story in chosen]
-    nudges = _hot_nudges(mechanism, hot, [v for e, _ in chosen for v in e.offset.variances])
-    for n, spins in enumerate(machines):
-        _count(total.cells, spins.story, map(add, nudges[n % 2], spins.offsets(1 / NUDGE_STEP)))
-        machine, mean = (
-            spins.story.candidate.history.machine,
-            fsum(spins.guesses) / len(spins.guesses),
-        )
+    for number, spins in enumerate(machines):
+        tally(total.cells, spins, hot, number)
+        machine = spins.story.candidate.history.machine
+        mean = fsum(spins.guesses) / len(spins.guesses)
         total.mean_offsets.append(MeanOffset(machine.kind, machine.signal, mean))
 
-    win_gaps = [-grid_sum(spins.read(spins.tables.slope_gain)) for spins in machines]
-    log_ratios = list(map(fsum, zip(*[spins.hot_gain for spins in machines], strict=True)))
-    total.hot.append(HotEvidence(log_ratios, fsum(win_gaps)))
+    evidence = HotEvidence.of(machines, hot, mechanism.hot_effect)
+    total.hot.append(evidence)
 
     quadratics = [spins.quadratics(hot) for spins in machines]
-    doubt = hot_share_variance(log_ratios, mechanism.switch_rate) if mechanism.hot_effect else 0.0
-    for own, win_gap in zip(quadratics, win_gaps, strict=True):
-        total.offsets.append(around_zero(own, confusable=win_gap**2 * doubt))
-    if searching:
-        residuals = [(spins.story.candidate.history, spins.slopes(hot)) for spins in machines]
-        variance = fsum([block.curvature for own in quadratics for block in own])
-        total.peers.append(peer_scores(residuals, variance))
+    doubt = evidence.share_variance(mechanism.switch_rate) if mechanism.hot_effect else 0.0
+    confusable = [win_gap**2 * doubt for win_gap in evidence.win_gaps]
+    total.offsets.extend(around_zero(quadratics, confusable, mechanism.offset_spread))
 
-
-def _at_mean_offset(story: Story, posterior: offset.Offset) -> Spins:
-    """Cut into blocks even if the offset is lasting, so that a wander can show."""
-    spins = Spins(story, 0, offset.BLOCK)
-    spins.guess(posterior)
-    return spins
-
-
-def _hot_nudges(
-    mechanism: Mechanism, hot: list[float], variances: list[float]
-) -> list[list[float]]:
-    """δ·H + u − E(u) in steps, integrated over by two points: its mean ± its deviation.
-
-    Neighbouring ticks, and neighbouring machines, take the two in turn.
-    """
-    effect, variance = mechanism.hot_effect, fsum(variances) / len(variances)
-    means = [effect * (2 * p - 1) for p in hot]
-    deviations = [sqrt(max(variance + effect**2 - mean**2, 0.0)) for mean in means]
-    return [
-        [(m + side * d) / NUDGE_STEP for m, d, side in zip(means, deviations, cycle(sides))]
-        for sides in ((1, -1), (-1, 1))
-    ]
-
-
-def _count(cells: dict[Group, Counter[Cell]], story: Story, nudges: Iterable[float]) -> None:
-    """Tally the complete spins, but for those in a ramp."""
-    suspect, history = story.candidate.suspect, story.candidate.history
-    cutoff, flip = history.cutoff, story.likeliest_flip
-    ramp = ramp_ticks(flip, story.ramp)
-    ticks = suspect.complete & ~(below(ramp.stop) ^ below(max(ramp.start, 0)))
-    pushed_up = suspect.holds ^ (~below(flip) if story.sign > 0 else below(flip))
-    positive_z = suspect.after_big if suspect.size_sign > 0 else ~suspect.after_big
-    scale = PEER_STEPS * WHOLE // history.peer_total
-    peers = whole_parts(history.peer_wins * scale + WHOLE // 2 * ones(cutoff), cutoff)
-    spins = zip(
-        flags(pushed_up, cutoff),
-        flags(positive_z, cutoff),
-        peers,
-        map(round, nudges),
-        history.results,
-    )
-    group = Group(
-        suspect.kind, history.machine.signal, bool(suspect.rule.lags), bool(suspect.size_sign)
-    )
-    cells.setdefault(group, Counter()).update(compress(spins, flags(ticks, cutoff)))
+    residuals = [(spins.story.candidate.history, spins.slopes(hot)) for spins in machines]
+    variance = fsum([block.curvature for own in quadratics for block in own])
+    total.peers.append(peer_scores(residuals, variance))

@@ -27,7 +27,7 @@ def tried_ramps(ramp: int) -> list[int]:
     return [int(ramp / RAMP_FACTOR), ramp, min(int(ramp * RAMP_FACTOR) + 2, int(RAMPS.high))]
 
 
-def flip_evidence(stories: Sequence[Story], searching: bool) -> list[FlipEvidence]:
+def flip_evidence(stories: Sequence[Story], try_ramps: bool) -> list[FlipEvidence]:
     """From the stories of one episode's machines, which share a condition."""
     condition = stories[0].condition
     if condition == flips.STABLE:
@@ -35,7 +35,7 @@ def flip_evidence(stories: Sequence[Story], searching: bool) -> list[FlipEvidenc
     if condition == flips.SHARED:
         return [FlipEvidence(_cumulative(stories[0]), [])]
     ruled = [story for story in stories if story.candidate.suspect.rule.lags]
-    return [FlipEvidence(_cumulative(s), _ramp_evidence(s) if searching else []) for s in ruled]
+    return [FlipEvidence(_cumulative(s), _ramp_evidence(s) if try_ramps else []) for s in ruled]
 
 
 def _cumulative(story: Story) -> list[float]:

@@ -8,7 +8,7 @@ A spin is lost, small or big, with weights (1, e^z, e^(z + t)), where
 The log-likelihood is concave in all the constants, and needs only a count for each cell.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import exp, fsum, log, sqrt
 from operator import mul
@@ -17,10 +17,9 @@ from typing import Any, NamedTuple
 from ..mechanism import EFFECTS, PEER_EFFECTS, SIGNED_EFFECTS, STRENGTHS, Mechanism, payout_weights
 from ..numerics import dot, normalised
 from ..schema import Range
+from .cells import PEER_STEPS, Cells, nudge_step
 from .climb import solve
 
-NUDGE_STEP = 0.2  # δ·H + u is counted in these steps
-PEER_STEPS = 14  # and the peers' share in this many
 RIDGE = 0.2  # the precision of each constant's normal prior
 MAX_STEPS, MAX_HALVINGS, ENOUGH = 12, 12, 0.05  # Newton stops when under ENOUGH nats are left
 LOGITS = Range(-20, 20)
@@ -31,18 +30,8 @@ BOUNDS = {
     "size_tilt": EFFECTS,
 }
 
-Cell = tuple[int, int, int, int, int]  # s·m·X > 0, Z > 0, peers and nudge in steps, result
 Name = str | tuple[str, str]  # an effect, or a type with "z" or "t" for its two intercepts
 Vector = dict[Name, float]
-
-
-class Group(NamedTuple):
-    """What is the same for all spins of a machine."""
-
-    kind: str
-    signal: int
-    has_rule: bool
-    has_size_lag: bool
 
 
 class Fitted(NamedTuple):
@@ -53,14 +42,12 @@ class Fitted(NamedTuple):
 class _Table:
     """One type's cells, as columns."""
 
-    def __init__(self, kind: str, groups: dict[Group, Counter[Cell]], free: Sequence[str]) -> None:
+    def __init__(self, kind: str, groups: Cells, step: float, free: Sequence[str]) -> None:
         counts: dict[tuple[float, ...], list[int]] = defaultdict(lambda: [0, 0, 0])
         for (_, signal, has_rule, has_size_lag), cells in groups.items():
             for (up, positive, peers, nudge, result), count in cells.items():
                 x, z = has_rule * (2 * up - 1), has_size_lag * (2 * positive - 1)
-                counts[1, x, signal, peers / PEER_STEPS - 0.5, z, nudge * NUDGE_STEP][result] += (
-                    count
-                )
+                counts[1, x, signal, peers / PEER_STEPS - 0.5, z, nudge * step][result] += count
         one, x, signals, shares, regimes, self.nudges = zip(*counts, strict=True)
         self.spins = [lost + small + big for lost, small, big in counts.values()]
         self.wins = [small + big for _, small, big in counts.values()]
@@ -115,7 +102,7 @@ def _linear(
 
 def maximise(
     mechanism: Mechanism,
-    cells: dict[Group, Counter[Cell]],
+    cells: Cells,
     rates: dict[str, list[float]],
     free: Sequence[str],
 ) -> Fitted:
@@ -123,11 +110,12 @@ def maximise(
 
     The ridge pulls effects towards 0, and each type towards its plain payout `rates`.
     """
-    by_kind: dict[str, dict[Group, Counter[Cell]]] = defaultdict(dict)
+    by_kind: dict[str, Cells] = defaultdict(dict)
     for group, counts in cells.items():
         if counts:
             by_kind[group.kind][group] = counts
-    tables = [_Table(kind, groups, free) for kind, groups in by_kind.items()]
+    step = nudge_step(mechanism.hot_effect)
+    tables = [_Table(kind, groups, step, free) for kind, groups in by_kind.items()]
     centre = _intercepts(rates) | dict.fromkeys(free, 0.0)
     start = _intercepts(mechanism.payout_weights) | {n: getattr(mechanism, n) for n in free}
     values, information = _newton(tables, start, centre)

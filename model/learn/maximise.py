@@ -38,41 +38,42 @@ class Step(NamedTuple):
 def total_price(mechanism: Mechanism) -> float:
     """What the objective charges for the mechanism's terms and rules."""
     terms = [nats for name, nats in PRICES.items() if getattr(mechanism, name)]
-    return fsum(terms + [price(rule) for rule, _ in mechanism.rules if rule != NO_RULE])
+    rules = [rule for rule, _ in mechanism.rules if rule != NO_RULE]
+    return fsum(terms + [price(rule, rules[:n]) for n, rule in enumerate(rules)])
 
 
 def maximise(
-    mechanism: Mechanism, expected: Expected, rates: dict[str, list[float]], searching: bool
+    mechanism: Mechanism, expected: Expected, rates: dict[str, list[float]], is_pilot: bool
 ) -> Step:
-    """While `searching`, the peer lag and the ramp may move, and no term is dropped."""
+    """A pilot sees too few episodes to judge by, so it drops nothing."""
     found = fit_hot(mechanism, expected.hot) if mechanism.hot_effect else []
     if mechanism.offset_spread:
         found += fit_offsets(mechanism, expected.offsets, PRICES["offset_memory"])
-    free = [n for n in logistic.BOUNDS if getattr(mechanism, n) or (searching and n in ANY_SIGN)]
+    free = [
+        n for n in logistic.BOUNDS if getattr(mechanism, n) or (is_pilot and n == "signal_effect")
+    ]
     fitted = logistic.maximise(mechanism, expected.cells, rates, free)
     fitted = fitted._replace(mechanism=recentred(fitted.mechanism, expected.mean_offsets))
     found += [_effect(name, fitted, expected) for name in free]
 
     changes: dict[str, Any] = {}
     for name, value, _, evidence in found:
-        kept = searching or evidence is None or evidence > PRICES[name]
+        kept = is_pilot or evidence is None or evidence > PRICES[name]
         changes[name] = value if kept else 0.0
-    changes["offset_memory"] = changes.get("offset_spread") and changes["offset_memory"] or None
-    if searching:
-        lag, effect = best_peer_lag(mechanism, expected.peers)
-        if lag != mechanism.peer_lag:
-            changes |= {"peer_lag": lag, "peer_effect": effect}
-        changes["ramp"] = fit_ramp(mechanism.ramp, expected.flips)
-    else:
+    if not (changes.get("offset_spread") and changes["offset_memory"]):
+        changes["offset_memory"] = None
+    lag, effect, evidence = best_peer_lag(mechanism, expected.peers)
+    is_new = lag != mechanism.peer_lag or not mechanism.peer_effect
+    if is_new and (is_pilot or evidence > PRICES["peer_effect"]):
+        changes |= {"peer_lag": lag, "peer_effect": effect}
+    changes["ramp"] = fit_ramp(mechanism.ramp, expected.flips)
+    if not is_pilot:
         changes["rules"] = _rules(mechanism, expected)
     changes["flip_range"] = fit_flip_range(expected.flips, RANGE_PRICE)
     updated = with_conditions(fitted.mechanism._replace(**changes), mechanism, expected)
     # Rounding keeps differences in the last bit from growing over the iterations.
     rounded = from_data(Mechanism, to_data(tidied(updated)), "the fit")
     return Step(rounded, {estimate.name: estimate for estimate in found})
-
-
-ANY_SIGN = ("signal_effect", "peer_effect")  # these start at 0
 
 
 def _effect(name: str, fitted: logistic.Fitted, expected: Expected) -> Estimate:

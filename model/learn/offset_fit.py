@@ -9,6 +9,7 @@ from ..findings import Estimate
 from ..joint import offset
 from ..joint.offset import Quadratic
 from ..mechanism import EFFECTS, SIGNED_EFFECTS, Mechanism, payout_weights
+from ..numerics import dot
 from ..schema import Range
 from .climb import climb
 
@@ -43,13 +44,21 @@ def recentred(mechanism: Mechanism, machines: Sequence[MeanOffset]) -> Mechanism
     return mechanism._replace(payout_weights=weights, signal_effect=SIGNED_EFFECTS.clamp(effect))
 
 
-def around_zero(blocks: list[Quadratic], confusable: float) -> list[Quadratic]:
-    """A machine's blocks at the guess 0, less the curvature that is `confusable` with the hot state.
+def around_zero(
+    machines: list[list[Quadratic]], confusable: list[float], spread: float
+) -> list[list[Quadratic]]:
+    """An episode's blocks at the guess 0, less each machine's curvature that the hot state shares.
 
     Leaving that in would overstate what is known of the offsets, and so understate their spread.
     """
-    kept = max(1 - confusable / (fsum([block.curvature for block in blocks]) or 1.0), 0.5)
-    return [Quadratic(0.0, slope + u * kept * bend, kept * bend) for u, slope, bend in blocks]
+    totals = [fsum([block.curvature for block in blocks]) for blocks in machines]
+    # The unknown offsets in turn widen the doubt about the hot state.
+    feedback = dot(confusable, [spread**2 / (1 + total * spread**2) for total in totals])
+    moved = []
+    for blocks, total, shared in zip(machines, totals, confusable, strict=True):
+        kept = max(1 - shared / max(1 - feedback, 0.5) / (total or 1.0), 0.5)
+        moved.append([Quadratic(0.0, slope + u * kept * c, kept * c) for u, slope, c in blocks])
+    return moved
 
 
 def fit_offsets(
@@ -58,7 +67,7 @@ def fit_offsets(
     """The spread, and the memory if its evidence exceeds `price`. All guesses must be 0."""
     wholes = [[Quadratic(0.0, *map(fsum, list(zip(*m, strict=True))[1:]))] for m in machines]
     start = log(mechanism.offset_spread)
-    lasting = climb(lambda x: _evidence(wholes, exp(x), None), start, 0.2, LOG_SPREADS)
+    lasting = climb(lambda x: _evidence(wholes, exp(x), None), start, LOG_SPREADS)
 
     stride = 1 + sum(map(len, machines)) // WANDER_BLOCKS
     sample, baseline = machines[::stride], _evidence(wholes[::stride], exp(lasting.at), None)
@@ -66,10 +75,8 @@ def fit_offsets(
     spread = mechanism.offset_spread if mechanism.offset_memory else exp(lasting.at)
     gain = _evidence(sample, spread, memory) - baseline
     if gain > 1:
-        wander = climb(lambda x: _evidence(sample, spread, exp(x)), log(memory), 0.5, LOG_MEMORIES)
-        wide = climb(
-            lambda x: _evidence(sample, exp(x), exp(wander.at)), log(spread), 0.2, LOG_SPREADS
-        )
+        wander = climb(lambda x: _evidence(sample, spread, exp(x)), log(memory), LOG_MEMORIES)
+        wide = climb(lambda x: _evidence(sample, exp(x), exp(wander.at)), log(spread), LOG_SPREADS)
         gain = wide.height - baseline
         if gain > price:
             return [wide.of_log("offset_spread", wide.height), wander.of_log("offset_memory", gain)]

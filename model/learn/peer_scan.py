@@ -46,10 +46,10 @@ def _centred_wins(history: History) -> list[float]:
     return [by_result[result] for result in history.results]
 
 
-def best_peer_lag(mechanism: Mechanism, episodes: Sequence[PeerScores]) -> tuple[int, float]:
-    """The lag with the largest effect, and that effect after one Newton step."""
+def best_peer_lag(mechanism: Mechanism, episodes: Sequence[PeerScores]) -> tuple[int, float, float]:
+    """The lag with the largest effect after one Newton step, that effect, and its evidence."""
     curvature = fsum(episode.curvature for episode in episodes) + 1
     effects = {lag: fsum(e.slopes[lag - 1] for e in episodes) / curvature for lag in PEER_LAGS}
     effects[mechanism.peer_lag] += mechanism.peer_effect
     lag = max(effects, key=lambda lag: round(abs(effects[lag]), 9))
-    return lag, PEER_EFFECTS.clamp(effects[lag])
+    return lag, PEER_EFFECTS.clamp(effects[lag]), curvature * effects[lag] ** 2 / 2

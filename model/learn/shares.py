@@ -1,7 +1,7 @@
 """The shares of a mixture's components, and which components are worth having."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from math import fsum, log
 from typing import Generic, NamedTuple, TypeVar
 
@@ -46,7 +46,10 @@ def log_likelihood(rows: Sequence[dict[K, float]], shares: dict[K, float]) -> fl
 
 
 def select(
-    rows: Sequence[dict[K, float]], shares: dict[K, float], price: Callable[[K], float], fallback: K
+    rows: Sequence[dict[K, float]],
+    shares: dict[K, float],
+    price: Callable[[K, Collection[K]], float],
+    fallback: K,
 ) -> Selection[K]:
     """Drop each component, rarest first, that the rest can replace for less than its price.
 
@@ -64,7 +67,7 @@ def select(
             others = {k: p for k, p in shares.items() if k != key}
             others = fit_shares(rows, others, steps=2, pseudo_count=1e-3)
             without = log_likelihood(rows, others)
-            if current - without < price(key):
+            if current - without < price(key, others):
                 shares, current = others, without
             else:
                 evidence[key] = current - without
