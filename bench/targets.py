@@ -57,7 +57,7 @@ class Bench:
         return (
             f"{what}, `{self.name}`",
             f"{cost.seconds:.1f} passes",
-            target and f"≤ {target}" or "",
+            (target and f"≤ {target}") or "",
         )
 
 

@@ -1,0 +1,49 @@
+"""House Edge: forecasts for simulated slot machines, by inverting their simulator.
+
+The public names are listed in docs/api.md. Each is imported on first use, so that a command
+loads only what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import fit, forecast, predict
+    from .contest.answers import read_answers
+    from .contest.kit import read_kit
+    from .contest.score import score
+    from .contest.submission import submission_text
+    from .errors import HouseEdgeError
+    from .params import params_text, read_params
+    from .workers import Workers
+
+__all__ = [
+    "HouseEdgeError",
+    "Workers",
+    "fit",
+    "forecast",
+    "params_text",
+    "predict",
+    "read_answers",
+    "read_kit",
+    "read_params",
+    "score",
+    "submission_text",
+]
+_HOMES = {
+    "api": ("fit", "forecast", "predict"),
+    "contest.answers": ("read_answers",),
+    "contest.kit": ("read_kit",),
+    "contest.score": ("score",),
+    "contest.submission": ("submission_text",),
+    "errors": ("HouseEdgeError",),
+    "params": ("params_text", "read_params"),
+    "workers": ("Workers",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from . import methods
 from .contest.kit import Kit
-from .episode import Episode, Forecast
+from .episode import LOSS, Episode, Forecast
 from .errors import HouseEdgeError
 from .params import Params, split_digest
 from .workers import SERIAL, Workers
+
+FEWEST_WINS, FAR_RICHER = 300, 10
 
 
 class Prediction(NamedTuple):
@@ -66,9 +68,10 @@ def predict(
     pending = workers.start(kit.episodes, "train", True) if reads_train else list
     episodes = kit.episodes(split)
     train = pending()
-    has_train = any(episode.seen_spins() for episode in train)
+    has_train = _is_usable(train, episodes, method)
+    sources = [train] if has_train else [episodes, train]
 
-    if stored and not (refit and stored.digest != split_digest(train if has_train else episodes)):
+    if stored and (not refit or stored.digest in map(split_digest, sources)):
         params, fresh, notice = stored, None, None
     else:
         from .learn import stale
@@ -79,9 +82,20 @@ def predict(
             )
         else:
             params, fresh, notice = stale.settle_without_train(stored, episodes, method, workers)
-    return Prediction(
-        episodes, forecast(episodes, params, workers), params, notice, fresh, has_train
-    )
+    forecasts = forecast(episodes, params, workers)
+    return Prediction(episodes, forecasts, params, notice, fresh, has_train)
+
+
+def _is_usable(train: list[Episode], targets: list[Episode], method: str | None) -> bool:
+    """A train split with hardly a win teaches less than far richer histories do."""
+    if method in methods.BASELINES:  # the organizers define these by train, whatever it holds
+        return any(episode.seen_spins() for episode in train)
+    wins = _wins(train)
+    return wins >= FEWEST_WINS or wins * FAR_RICHER > _wins(targets)
+
+
+def _wins(episodes: list[Episode]) -> int:
+    return sum(e.seen_spins() - sum(m.spins.count(LOSS) for m in e.machines) for e in episodes)
 
 
 def _forecast_episode(method: str, state: object, episode: Episode) -> list[Forecast]:

@@ -11,8 +11,11 @@ CONSTANT_NAMES = {
     "peer_effect": "peer effect",
     "peer_lag": "peer lag",
     "offset_spread": "offset spread",
-    "offset_memory": "offset memory",
-    "ramp": "ramp",
+    "offset_memory": "offset memory, ticks",
+    "ramp": "ramp, ticks",
+    "flip_range": "flip times, as shares of the cutoff",
+    "changes": "full histories",
+    "short_changes": "short histories",
 }
 
 
@@ -28,10 +31,11 @@ def rule_in_words(rule: Rule) -> str:
     if not rule.lags:
         return f"no rule; {sizes}"
     noun = "lag" if len(rule.lags) == 1 else "lags"
-    return f"{noun} ({','.join(map(str, rule.lags))}): {_condition(rule)}; {sizes}"
+    return f"{noun} ({','.join(map(str, rule.lags))}): {rule_condition(rule)}; {sizes}"
 
 
-def _condition(rule: Rule) -> str:
+def rule_condition(rule: Rule) -> str:
+    """The patterns of wins that the rule sets apart from the others."""
     table, count = rule.table, len(rule.lags)
     sides = [[cell for cell, mark in enumerate(table) if mark == sign] for sign in "+-"]
     if table in (parity(*rule.lags).table, parity(*rule.lags).negated().table):

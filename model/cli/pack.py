@@ -68,14 +68,14 @@ def run(args: Namespace, console: Console) -> None:
 
 
 def _build(args: Namespace, kit: Kit, workers: Workers, console: Console) -> entries.Entry:
-    metadata, stored = kit.metadata(), stored_params(args)
-    prediction = predict(args, kit, "test", stored, workers, console)
+    metadata = kit.metadata()
+    prediction = predict(args, kit, "test", stored_params(args), workers, console)
     return entries.Entry(
         team=args.team or NO_TEAM,
         metadata=metadata,
         episodes=prediction.episodes,
         params=prediction.params,
-        use=entries.split_use(kit, stored, prediction.params, pinned=args.no_refit),
+        use=entries.split_use(prediction, pinned=args.no_refit),
         submission=submission_text(prediction.forecasts).encode(),
     )
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile, ZipInfo
 
+from ..api import Prediction
 from ..episode import Episode
 from ..errors import HouseEdgeError
 from ..params import Params, params_text, split_digest
 from ..version import VERSION
 from .entry_rules import README, RECIPE, STANDARD_RECIPE, Recipe, read_readme
 from .files import File
-from .kit import Kit, Metadata
+from .kit import Metadata
 from .queries import read_per_query
 from .submission import PROBABILITY_COLUMNS
 
@@ -92,12 +93,12 @@ KEPT = SplitUse(
 PINNED = SplitUse("nothing in this run: `params.json` comes from an earlier fit, and was pinned.")
 
 
-def split_use(kit: Kit, stored: Params | None, used: Params, pinned: bool) -> SplitUse:
+def split_use(prediction: Prediction, pinned: bool) -> SplitUse:
     if pinned:
         return PINNED
-    if stored and stored.digest != used.digest and stored.state == used.state:
+    if prediction.notice and not prediction.fit:
         return KEPT
-    return FITTED_ON_TRAIN if kit.has("train") and kit.queries("train") else FITTED_ON_TEST
+    return FITTED_ON_TRAIN if prediction.has_train else FITTED_ON_TEST
 
 
 class Entry(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from math import fsum
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..episode import Episode
@@ -15,7 +16,7 @@ from ..workers import SERIAL, Workers
 from .discover import Discovery, discover
 from .expect import Expected, combined, expect
 from .grow import PARITIES
-from .maximise import maximise, total_price, with_conditions
+from .maximise import maximise, tidied, total_price, with_conditions
 from .rough import Record
 from .start import Rates, payout_rates, starts
 
@@ -49,7 +50,7 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     records = [Record.of(m) for e in _first(full, DISCOVERY_MACHINES) for m in e.machines]
     discovery = discover(records, workers)
     pilots = [_pilot(start, full, rates, workers) for start in starts(rates, records, discovery)]
-    run = hard_em(max(pilots, key=lambda pilot: pilot[0])[1], full, rates, workers)
+    run = hard_em(max(pilots, key=itemgetter(0))[1], full, rates, workers)
 
     mechanism = run.mechanism
     if full is not episodes and mechanism.strength:
@@ -68,8 +69,16 @@ def _pilot(
         if not iteration:  # peers would stand in for a hot state not yet fitted
             expected = expected._replace(peers=[])
         mechanism = maximise(mechanism, expected, rates, is_pilot=True).mechanism
-    log_evidence = fsum(expected.log_evidence) * len(episodes) / max(len(sample), 1)
-    return round(log_evidence - total_price(mechanism), 3), mechanism
+    scale = len(episodes) / max(len(sample), 1)
+
+    def rated(option: Mechanism, summary: Expected) -> tuple[float, Mechanism]:
+        return round(scale * fsum(summary.log_evidence) - total_price(option), 3), option
+
+    if not mechanism.offset_memory or mechanism.hot_effect > mechanism.offset_spread / 3:
+        return rated(mechanism, expected)
+    # Widely wandering offsets can pass for a slight hot state, which EM is slow to give up.
+    options = (mechanism, tidied(mechanism._replace(hot_effect=0.0)))
+    return max((rated(each, e_step(each, sample, workers)) for each in options), key=itemgetter(0))
 
 
 def hard_em(

@@ -15,7 +15,7 @@ from .flip_fit import fit_flip_range, fit_ramp
 from .hot_fit import fit_hot
 from .offset_fit import fit_offsets, recentred
 from .peer_scan import best_peer_lag
-from .shares import fit_shares, select
+from .shares import PSEUDO_COUNT, Mixture, select
 
 # The evidence, in nats, that each term needs. Those that search among lags or rates need more.
 PRICES = {
@@ -106,7 +106,8 @@ def with_conditions(mechanism: Mechanism, used: Mechanism, expected: Expected) -
             if is_short == short
         ]
         if rows:
-            changes: dict[str, Any] = {name: Changes(*fit_shares(rows, prior, 10).values())}
+            shares = Mixture(rows, prior).fit(prior, 10, PSEUDO_COUNT)
+            changes: dict[str, Any] = {name: Changes(*shares.values())}
             mechanism = mechanism._replace(**changes)
     return mechanism
 

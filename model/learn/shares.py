@@ -1,12 +1,16 @@
-"""The shares of a mixture's components, and which components are worth having."""
+"""The shares of a mixture's components, and which components are worth having.
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+A *row* is one observation's likelihood under each component, to any scale; a missing one is 0.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from math import fsum, log
 from typing import Generic, NamedTuple, TypeVar
 
+from ..numerics import dot
+
 K = TypeVar("K", bound=Hashable)
-PSEUDO_COUNT = 0.5  # no component's share is ever 0
+PSEUDO_COUNT = 0.5  # no component's final share is ever 0
 FEWEST_MEMBERS = 0.3  # a component with fewer expected members is not even tried
 
 
@@ -15,34 +19,29 @@ class Selection(NamedTuple, Generic[K]):
     evidence: dict[K, float]  # the nats lost without each component
 
 
-def expected_members(rows: Sequence[dict[K, float]], shares: dict[K, float]) -> dict[K, float]:
-    """Σ_rows P(component | row). A row holds each component's likelihood, to any scale."""
-    members: dict[K, float] = defaultdict(float)
-    for row in rows:
-        joint = [(key, shares[key] * value) for key, value in row.items() if key in shares]
-        total = fsum([value for _, value in joint])
-        for key, value in joint:
-            members[key] += value / total
-    return {key: members[key] for key in shares}
+class Mixture(Generic[K]):
+    def __init__(self, rows: Sequence[dict[K, float]], components: Iterable[K]) -> None:
+        self.count = len(rows)
+        self.columns = {key: [row.get(key, 0.0) for row in rows] for key in components}
 
+    def likelihoods(self, shares: dict[K, float]) -> list[float]:
+        """Σ_k share(k)·likelihood(k), for each row."""
+        totals = [0.0] * self.count
+        for key, share in shares.items():
+            totals = [t + share * x for t, x in zip(totals, self.columns[key], strict=True)]
+        return totals
 
-def fit_shares(
-    rows: Sequence[dict[K, float]],
-    shares: dict[K, float],
-    steps: int,
-    pseudo_count: float = PSEUDO_COUNT,
-) -> dict[K, float]:
-    """Some steps of EM, from `shares`."""
-    for _ in range(steps):
-        total = len(rows) + pseudo_count * len(shares)
-        shares = {k: (n + pseudo_count) / total for k, n in expected_members(rows, shares).items()}
-    return shares
+    def log_likelihood(self, shares: dict[K, float]) -> float:
+        return fsum(map(log, self.likelihoods(shares)))
 
-
-def log_likelihood(rows: Sequence[dict[K, float]], shares: dict[K, float]) -> float:
-    return fsum(
-        [log(fsum([shares.get(k, 0.0) * value for k, value in row.items()])) for row in rows]
-    )
+    def fit(self, shares: dict[K, float], steps: int, pseudo_count: float = 1e-3) -> dict[K, float]:
+        """Some steps of EM: share(k) ∝ Σ_rows P(k | row)."""
+        for _ in range(steps):
+            inverses = [1 / total for total in self.likelihoods(shares)]
+            members = {key: p * dot(self.columns[key], inverses) for key, p in shares.items()}
+            total = self.count + pseudo_count * len(shares)
+            shares = {key: (n + pseudo_count) / total for key, n in members.items()}
+        return shares
 
 
 def select(
@@ -55,20 +54,19 @@ def select(
 
     The fallback stays, and every row must give it a likelihood above 0.
     """
-    for _ in range(3):
-        shares = fit_shares(rows, shares, steps=3, pseudo_count=1e-3)
+    mixture = Mixture(rows, shares)
+    for steps in (2, 2, 3, 3):
+        shares = mixture.fit(shares, steps)
         shares = {
             k: p for k, p in shares.items() if k == fallback or p * len(rows) > FEWEST_MEMBERS
         }
-        rows = [{k: value for k, value in row.items() if k in shares} for row in rows]
-    current, evidence = log_likelihood(rows, shares), {}
+    current, evidence = mixture.log_likelihood(shares), {}
     for key in sorted(shares, key=lambda k: round(shares[k], 9)):
         if key != fallback:
-            others = {k: p for k, p in shares.items() if k != key}
-            others = fit_shares(rows, others, steps=2, pseudo_count=1e-3)
-            without = log_likelihood(rows, others)
+            others = mixture.fit({k: p for k, p in shares.items() if k != key}, steps=2)
+            without = mixture.log_likelihood(others)
             if current - without < price(key, others):
                 shares, current = others, without
             else:
                 evidence[key] = current - without
-    return Selection(fit_shares(rows, shares, steps=2), evidence)
+    return Selection(mixture.fit(shares, 2, PSEUDO_COUNT), evidence)

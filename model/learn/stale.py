@@ -1,4 +1,4 @@
-"""Never forecast from stale rules: stored parameters that belong to another kit must earn their place."""
+"""Never forecast from stale rules: parameters from another kit must earn their place."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,12 +9,14 @@ from ..workers import Workers
 from .choose import fit
 from .duel import lead
 
-FEWEST_TO_COMPARE = 3  # one episode to fit, and two to give a standard error
+FEWEST_TO_SPLIT = 4  # two episodes to fit, and two to give a standard error
+HOME_ADVANTAGE = 100.0  # nats: far more than a fit gains merely by having seen those few episodes
+OTHER_KIT = "the stored parameters are from another kit"
 
 
 class Settled(NamedTuple):
     params: Params  # to forecast with; their digest is this kit's
-    fit: Params | None  # the new fit, if it is the one in use
+    fit: Params | None  # the same, if they were fitted just now
     notice: str
 
 
@@ -26,39 +28,38 @@ def settle_with_train(
     workers: Workers,
 ) -> Settled:
     """A fit on train is used, unless the stored one clearly wins on the histories to forecast."""
-    fresh = fit(train, method, workers)
-    if stored is None:
-        return Settled(fresh, fresh, f"fitted {fresh.method} on the train split")
-    if lead(stored, fresh, sorted(targets, key=episode_digest), workers).is_decisive():
-        notice = "refitted on the train split, but the stored ones forecast better and are used"
-        return Settled(stored._replace(digest=fresh.digest), None, _OTHER_KIT + notice)
-    return Settled(fresh, fresh, _OTHER_KIT + f"refitted {fresh.method} on the train split")
+    source, fresh = "the train split", fit(train, method, workers)
+    if stored and lead(stored, fresh, sorted(targets, key=episode_digest), workers).is_decisive():
+        return _kept(stored, fresh.digest, f"clearly beat a refit on {source}")
+    return _replaced(stored, fresh, source)
 
 
 def settle_without_train(
     stored: Params | None, targets: Sequence[Episode], method: str | None, workers: Workers
 ) -> Settled:
-    """The stored fit stays, unless a fit on half the histories clearly wins on the other half."""
-    if stored is not None:
-        episodes = sorted(targets, key=episode_digest)
-        half = len(episodes) // 2
-        if len(episodes) < FEWEST_TO_COMPARE:
-            notice = "there is no usable train split and too few histories to refit on; using them"
-        elif lead(
-            fit(episodes[:half], method, workers), stored, episodes[half:], workers
-        ).is_decisive():
-            notice = ""
-        else:
-            notice = (
-                "a refit on the histories to forecast did no better, so the stored ones are used"
-            )
-        if notice:
-            return Settled(stored._replace(digest=split_digest(targets)), None, _OTHER_KIT + notice)
-    fresh = fit(targets, method, workers)
-    notice = (
-        f"fitted {fresh.method} on the histories to forecast, as there is no usable train split"
-    )
-    return Settled(fresh, fresh, _OTHER_KIT + "re" + notice if stored else notice)
+    """The stored fit stays, unless it clearly loses to a fit on the histories to forecast."""
+    source = "the histories to forecast (there is no usable train split)"
+    if stored and not _is_stale(stored, sorted(targets, key=episode_digest), method, workers):
+        return _kept(stored, split_digest(targets), f"held their own against a refit on {source}")
+    return _replaced(stored, fit(targets, method, workers), source)
 
 
-_OTHER_KIT = "the stored parameters are from another kit: "
+def _is_stale(
+    stored: Params, episodes: list[Episode], method: str | None, workers: Workers
+) -> bool:
+    if len(episodes) < FEWEST_TO_SPLIT:
+        ahead = lead(fit(episodes, method, workers), stored, episodes, workers)
+        return ahead.mean * len(episodes) > HOME_ADVANTAGE
+    half = len(episodes) // 2
+    return lead(
+        fit(episodes[:half], method, workers), stored, episodes[half:], workers
+    ).is_decisive()
+
+
+def _kept(stored: Params, digest: str, reason: str) -> Settled:
+    return Settled(stored._replace(digest=digest), None, f"{OTHER_KIT}, but {reason}; using them")
+
+
+def _replaced(stored: Params | None, fresh: Params, source: str) -> Settled:
+    action = f"{OTHER_KIT}; refitted" if stored else "fitted"
+    return Settled(fresh, fresh, f"{action} {fresh.method} in memory, on {source}")

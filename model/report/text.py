@@ -5,15 +5,7 @@ from typing import Any
 from ..mechanism import Changes
 from ..numerics import normalised
 from ..rule import Rule
-from ..words import CONSTANT_NAMES, rule_in_words
-
-NAMES = CONSTANT_NAMES | {
-    "offset_memory": "offset memory, in ticks",
-    "ramp": "ticks that a drift takes",
-    "flip_range": "flip times, as shares of the cutoff",
-    "changes": "full histories",
-    "short_changes": "short histories",
-}
+from ..words import CONSTANT_NAMES, rule_condition
 
 
 def number(value: float, spec: str = ".2f") -> str:
@@ -57,7 +49,7 @@ def rule_sentences(rule: Rule) -> str:
     """
     wins = "Earlier wins do not matter."
     if rule.lags:
-        test = rule_in_words(rule).partition(": ")[2].partition(";")[0]
+        test = rule_condition(rule)
         test = f"they went {test}" if "-" in test else test
         wins = f"Look {_ago(*rule.lags)}: the odds of a win swing on whether {test}."
     sizes = f" A win's size follows the payout {_ago(rule.size_lag)}." if rule.size_lag else ""
@@ -86,7 +78,7 @@ def _listed(lags: tuple[int, ...]) -> str:
 
 
 def constant_name(field: str) -> str:
-    return capitalised(NAMES[field])
+    return capitalised(CONSTANT_NAMES[field])
 
 
 def constant_text(value: Any) -> str:

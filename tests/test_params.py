@@ -1,0 +1,124 @@
+"""`params.json`: what is written comes back, and what is broken gets a clear error."""
+
+import json
+from math import fsum
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from model import api
+from model.errors import HouseEdgeError
+from model.methods import METHOD_NAMES
+from model.params import params_text, read_params, split_digest
+from model.simulate.play import simulate_split
+from model.simulate.worlds import WORLDS, EpisodeCounts
+
+SHIPPED = Path(__file__).parents[1] / "params.json"
+RELEASED = sorted((Path(__file__).parent / "formats").glob("*.json"))  # never edit these
+WORLD = WORLDS["main"]._replace(episodes=EpisodeCounts(4, 0, 0), cutoffs=(90, 90), machines=3)
+EPISODES = [simulated.episode for simulated in simulate_split(WORLD, "train", 1)]
+ODD_VALUES = [
+    0,
+    1,
+    -1,
+    2,
+    3,
+    8,
+    -8,
+    0.5,
+    1e-12,
+    1e-5,
+    128,
+    1e6,
+    1e300,
+    10**400,
+    None,
+    True,
+    "",
+    [],
+    {},
+]
+
+
+def read(tmp_path, content):
+    path = tmp_path / "params.json"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_params(path)
+
+
+@pytest.mark.parametrize("method", [None, *METHOD_NAMES])
+def test_a_fit_survives_its_file_unchanged(tmp_path, method):
+    params = api.fit(EPISODES, method)
+    assert read(tmp_path, params_text(params)) == params
+
+
+@pytest.mark.parametrize("path", [SHIPPED, *RELEASED], ids=lambda path: path.name)
+def test_released_files_open_whole(path):
+    assert json.loads(params_text(read_params(path))) == json.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_editors_encoding_and_line_ends_change_nothing(tmp_path, encoding):
+    saved = SHIPPED.read_text().replace("\n", "\r\n").encode(encoding)
+    assert read(tmp_path, saved) == read_params(SHIPPED)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 2, "novel": 0', "format 2, from a newer"),
+        ('"format_version": 1', '"format_version": 0', "found format 0, expected 1"),
+        ('"method": "joint"', '"method": "magic"', "found the method 'magic'"),
+        ('"peer_lag": 3', '"peer_lag": 9', "peer_lag: found 9, expected a number from 1 to 8"),
+        ('"peer_lag": 3', '"peer_lag": "3"', "expected a whole number"),
+        ('"peer_lag": 3', '"peer_lags": 3', 'found "peer_lags", expected one of the keys'),
+        ('"peer_lag": 3,', "", "the key 'peer_lag' is missing"),
+        ('"offset_memory": null', '"offset_memory": NaN', "found NaN"),
+        ('"offset_memory": null', '"offset_memory": 1e999', "found Infinity"),
+        ('"+--+"', '"+-"', "expected a table of 4"),
+        ("[1, 3]", "[3, 1]", "in rising order"),
+    ],
+)
+def test_a_bad_value_is_named(tmp_path, old, new, message):
+    with pytest.raises(HouseEdgeError, match=r"params\.json") as caught:
+        read(tmp_path, SHIPPED.read_text().replace(old, new, 1))
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize("length", [0, 1, 300])
+def test_a_truncated_file_is_refused(tmp_path, length):
+    with pytest.raises(HouseEdgeError, match="cut short"):
+        read(tmp_path, SHIPPED.read_bytes()[:length])
+
+
+def slots(data):
+    for key in data if isinstance(data, dict) else range(len(data)):
+        yield data, key
+        if isinstance(data[key], dict | list):
+            yield from slots(data[key])
+
+
+def test_any_mutation_gives_valid_forecasts_or_our_error(tmp_path):
+    random, accepted = Random(1), 0
+    for _ in range(400):
+        data = json.loads(SHIPPED.read_bytes())
+        for _ in range(random.randint(1, 2)):
+            holder, key = random.choice(list(slots(data["state"])))
+            holder[key] = random.choice(ODD_VALUES)
+        try:
+            params = read(tmp_path, json.dumps(data))
+        except HouseEdgeError:
+            continue
+        accepted += 1
+        for forecast in api.forecast(EPISODES, params).values():
+            assert min(forecast) >= 0
+            assert fsum(forecast) == pytest.approx(1, abs=1e-9)
+    assert 30 < accepted < 370
+
+
+def test_the_digest_follows_the_spins_and_nothing_else():
+    first, *others = EPISODES
+    reordered = first._replace(episode_id="x", machines=first.machines[::-1])
+    assert split_digest([*others, reordered]) == split_digest(EPISODES)
+    assert split_digest([first.before(first.cutoff - 1), *others]) != split_digest(EPISODES)
