@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from model import api
 from model.contest.answers import read_answers, read_bayes
 from model.contest.kit import Kit, read_kit
-from model.contest.score import score
+from model.contest.score import CONDITIONS, score
 from model.episode import Episode, Forecast
 from model.joint.infer import infer
 from model.joint.pruning import UNPRUNED
@@ -16,7 +16,6 @@ from model.mechanism import Mechanism
 from model.methods import JOINT, RIVALS
 from model.params import Params, read_params
 from model.simulate.kit import write_kit
-from model.simulate.play import CONDITIONS
 from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.workers import Workers
 

@@ -53,11 +53,11 @@ class Bench:
     def predict(self, *flags: object, repeats: int = REPEATS) -> Cost:
         return self.run("predict.py", "--params", self.params, *flags, out="s.csv", repeats=repeats)
 
-    def row(self, what: str, cost: Cost, target: object = "") -> Row:
+    def row(self, what: str, cost: Cost, target: int = 0) -> Row:
         return (
             f"{what}, `{self.name}`",
             f"{cost.seconds:.1f} passes",
-            (target and f"≤ {target}") or "",
+            f"≤ {target}" if target else "",
         )
 
 

@@ -1,4 +1,4 @@
-"""One row for each simulated world: what was planted, what a default fit found, and at what cost."""
+"""For each simulated world: what was planted, what a default fit found, and at what cost."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -52,7 +52,7 @@ def row(name: str, seed: int, validation: int, workers: Workers) -> list[object]
 
 
 def _differences(found: Mechanism, planted: Mechanism) -> str:
-    """How many planted rules were found, size lags included, and any term that is not as planted."""
+    """How many planted rules were found, with their size lags, and any term not as planted."""
     ours, theirs = ({_canonical(r) for r, _ in m.rules if r.inputs} for m in (found, planted))
     notes = [f"{len(ours & theirs)} of {len(theirs)} rules" if theirs else "no rule"]
     notes += [f"{len(ours - theirs)} false"] * bool(ours - theirs)

@@ -84,7 +84,7 @@ def _from_document(data: Any, source: str) -> Params:
             f"{FORMAT_VERSION}; upgrade, or fit again"
         )
     document = from_data(_Document, data, source)
-    state = from_data(method(document.method).state_type, document.state, f"{source}: state")
+    state: Any = from_data(method(document.method).state_type, document.state, f"{source}: state")
     # A constant that was left out must not quietly count as absent.
     if missing := [name for name in state._fields if name not in document.state]:
         raise HouseEdgeError(f"{source}: state: the key {missing[0]!r} is missing")

@@ -1,11 +1,14 @@
 """A machine's hidden rule: a truth table over its own earlier wins."""
 
+from itertools import combinations
 from typing import Annotated, NamedTuple
 
 from .episode import MAX_LAG
 from .schema import Range
 
 Lag = Annotated[int, Range(1, MAX_LAG)]
+Lags = tuple[int, ...]
+LAGS = range(1, MAX_LAG + 1)
 MAX_RULE_LAGS = 3
 
 
@@ -58,3 +61,8 @@ def parity(*lags: int, size_lag: int | None = None) -> Rule:
     """
     table = "".join("+-"[cell.bit_count() % 2] for cell in range(1 << len(lags)))
     return Rule(lags, table, size_lag)
+
+
+def lag_sets(*sizes: int) -> list[Lags]:
+    """Every set of lags of the given sizes."""
+    return [lags for size in sizes for lags in combinations(LAGS, size)]

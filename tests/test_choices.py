@@ -74,7 +74,7 @@ def test_right_parameters_beat_a_tiny_train_split():
 
 
 def test_a_train_split_with_hardly_a_win_gives_way_to_the_histories(tmp_path):
-    world = WORLDS["adaptation"]._replace(episodes=EpisodeCounts(1, 0, 24), machines=3)
+    world = WORLDS["adaptation"]._replace(episodes=EpisodeCounts(1, 0, 24), machines=2)
     kit = read_kit(write_kit(tmp_path, world, 3))
     assert "on the histories to forecast" in api.predict(kit, "test", STORED).notice
     assert "on the train split" in api.predict(kit, "test", STORED, method="pooled").notice

@@ -9,7 +9,8 @@ import pytest
 from model.episode import UNSEEN
 from model.rivals import baselines, beta_binomial, experts
 from model.rivals.masks import Association, Masks
-from model.rivals.mining import Pattern, lag_sets, matches, mine
+from model.rivals.mining import Pattern, matches, mine
+from model.rule import lag_sets
 from model.schema import from_data, to_data
 from model.simulate.play import simulate_episode, simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts

@@ -9,10 +9,19 @@ from ..errors import HouseEdgeError
 from ..params import Params, read_params
 from ..workers import Workers
 from .console import Console
+from .parser import Parser
 
 # A checkout or an entry keeps its parameters beside the scripts; installed, they are the user's.
 IS_INSTALLED = __name__.partition(".")[0] != "model"
 DEFAULT_PARAMS = (Path() if IS_INSTALLED else Path(__file__).parents[2]) / "params.json"
+
+
+def add_split_arguments(parser: Parser, output: str) -> None:
+    """The flags of a command that forecasts one split, and writes `output`."""
+    parser.add_data()
+    parser.add_out(output)
+    parser.add_split()
+    parser.add_forecasting()
 
 
 def inputs(args: Namespace, kit: Kit) -> list[Path]:

@@ -11,17 +11,14 @@ from ..contest.submission import submission_text
 from ..output import Output
 from ..workers import Workers
 from .console import Console
-from .forecasting import inputs, predict, stored_params
+from .forecasting import add_split_arguments, inputs, predict, stored_params
 from .parser import Parser, chosen_split
 
 EXAMPLE = "--data public --out submission.csv"
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_data()
-    parser.add_out("the CSV")
-    parser.add_split()
-    parser.add_forecasting()
+    add_split_arguments(parser, "the CSV")
 
 
 def run(args: Namespace, console: Console) -> None:

@@ -12,17 +12,14 @@ from ..report.page import report_html
 from ..report.text import counted
 from ..workers import Workers
 from .console import Console
-from .forecasting import inputs, predict, stored_params
+from .forecasting import add_split_arguments, inputs, predict, stored_params
 from .parser import Parser, chosen_split
 
 EXAMPLE = "--data public --out report.html --split validation"
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_data()
-    parser.add_out("the page")
-    parser.add_split()
-    parser.add_forecasting()
+    add_split_arguments(parser, "the page")
 
 
 def run(args: Namespace, console: Console) -> None:

@@ -35,9 +35,7 @@ def add_world(parser: Parser, fewest_episodes: int) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    world = read_world(args.world)
-    if args.episodes:
-        world = world._replace(episodes=EpisodeCounts(*args.episodes))
+    world = read_world(args.world, args.episodes and EpisodeCounts(*args.episodes))
     console.progress(f"Simulating {sum(world.episodes):,} episodes")
     public = write_kit(args.out, world, args.seed)
     counts = ", ".join(f"{count:,} {split}" for split, count in world.episodes._asdict().items())

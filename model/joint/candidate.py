@@ -1,5 +1,6 @@
 """The likelihood of a machine's spins under one rule, tick by tick, for either sign."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from math import fsum, log
@@ -73,10 +74,10 @@ class Candidate:
         before, after = (self.codes[s][ticks.start : ticks.stop] for s in (sign, -sign))
         return map(self.model.tables.ramp_row, repeat(ramp), before, after)
 
-    def path(self, sign: int, flip: int, ramp: int) -> list[int]:
+    def path(self, sign: int, flip: int, ramp: int) -> Sequence[int]:
         """The codes of a machine that starts with `sign`, and flips at tick `flip`."""
         before, after = self.codes[sign], self.codes[-sign]
-        codes = [*before[:flip], *after[flip:]]
+        codes = array("H", before[:flip]) + array("H", after[flip:])
         for place, tick in enumerate(ramp_ticks(flip, ramp)):
             if 0 <= tick < len(codes):
                 codes[tick] = ramp_code(before[tick], after[tick], place, ramp)

@@ -9,12 +9,12 @@ SPARSE_STRIDE = 8  # where few spins were seen, one flip time stands for this ma
 
 ByFlip = dict[int, float]  # a number for each flip time; a missing one is 0
 
-# Given the starting sign, a ramp and some ticks: for each tick, and each place that it may have in a
-# ramp, its log-likelihood there, less its log-likelihood under the abrupt flip.
+# Given the starting sign, a ramp and some ticks: for each tick, and each place that it may have in
+# the ramp, its log-likelihood there, less its log-likelihood under the abrupt flip.
 RampRows = Callable[[int, int, range], Iterable[Sequence[float]]]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2)
 def flip_prior(cutoff: int, flip_range: tuple[float, float], dense_from: int = 0) -> ByFlip:
     """P(flip at f): even within the range, and never zero outside it."""
     first, last = (round(fraction * cutoff) for fraction in flip_range)

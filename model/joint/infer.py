@@ -4,11 +4,11 @@ from math import fsum, inf, log
 from typing import NamedTuple
 
 from ..episode import Episode, Forecast
-from ..mechanism import Mechanism
+from ..mechanism import Changes, Mechanism
 from ..numerics import blend, logsumexp, normalised, safe_log, softmax
 from . import flips
 from .candidate import Candidate
-from .flip_times import flip_prior
+from .flip_times import ByFlip, flip_prior
 from .history import dense_from, histories
 from .model import model_of
 from .offset import Offset
@@ -64,13 +64,18 @@ def infer(episode: Episode, mechanism: Mechanism, pruning: Pruning = PRUNED) -> 
         for h in machines
     ]
     # 2. Sum over rules, conditions and flip times, leaving out the hot state and the offsets.
-    options = [[(c, h) for c in own for h in c.hypotheses()] for own in candidates]
-    hypotheses = [[hypothesis for _, hypothesis in own] for own in options]
     prior = flip_prior(episode.cutoff, mechanism.flip_range, start)
-    mixture = flips.mix(hypotheses, changes, prior, mechanism.ramp, pruning)
-    stories = [_stories(mixture, n, own, pruning.story) for n, own in enumerate(options)]
+    mixture, stories = _mix(candidates, changes, prior, mechanism.ramp, pruning)
     # 3. Integrate over those two, and correct the weights for them.
     return _reweighted(mixture, stories, refine(model, stories, start, pruning))
+
+
+def _mix(
+    candidates: list[list[Candidate]], changes: Changes, prior: ByFlip, ramp: int, pruning: Pruning
+) -> tuple[flips.Mixture, list[list[Weighted]]]:
+    options = [[(c, h) for c in own for h in c.hypotheses()] for own in candidates]
+    mixture = flips.mix([[h for _, h in own] for own in options], changes, prior, ramp, pruning)
+    return mixture, [_stories(mixture, n, own, pruning.story) for n, own in enumerate(options)]
 
 
 def _stories(

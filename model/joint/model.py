@@ -1,7 +1,7 @@
 """A mechanism, with everything that inference can work out before it sees an episode."""
 
 from functools import cache, partial
-from math import fsum, log
+from math import ceil, fsum, log
 from typing import NamedTuple
 
 from ..mechanism import Mechanism
@@ -12,6 +12,7 @@ from .offset import MAX_SPREADS
 from .tables import SpinTables
 from .win_rule import profiles, terms
 
+MOST_STAND_INS = 6
 GAP_STEP = 0.25  # the offsets, ±, between which a long-run rate's slope is taken
 
 
@@ -45,9 +46,12 @@ class Model:
         self.lone_spins = cache(self._lone_spins)
 
     def kinds(self, kind: str) -> list[str]:
-        """The types that a machine may behave as: its own, or any if the fit never saw it."""
+        """The types that a machine may behave as: its own or, if the fit never saw it, a few."""
         known = self.mechanism.payout_weights
-        return [kind] if kind in known else sorted(known)
+        if kind in known:
+            return [kind]
+        by_win_rate = sorted(known, key=lambda k: (round(self.profiles[k, 0].intercept, 6), k))
+        return by_win_rate[:: ceil(len(known) / MOST_STAND_INS)]
 
     def _chain(self, setting: Setting, offset: float = 0.0) -> Chain:
         return Chain(setting.rule, partial(self._results, setting, offset))

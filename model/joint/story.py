@@ -1,6 +1,7 @@
 """One account of a machine's spins, and what it implies for the next."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from math import fsum, log, sqrt
 from typing import NamedTuple
@@ -40,7 +41,7 @@ class Story:
         never = candidate.history.cutoff + 1
         self.likeliest_flip = max(flip, key=flip.__getitem__, default=never)
 
-    def codes(self) -> list[int]:
+    def codes(self) -> Sequence[int]:
         """Each spin's code, at the likeliest flip time."""
         return self.candidate.path(self.sign, self.likeliest_flip, self.ramp)
 

@@ -47,11 +47,12 @@ def _mechanism(mechanism: Mechanism, findings: JointFindings) -> Iterator[str]:
         yield f"  {kind:21} " + "  ".join(f"{weight:.4f}" for weight in weights)
     if mechanism.strength:
         low, high = mechanism.flip_range
-        yield f"\nFlips come at {low:.2f} to {high:.2f} of the cutoff; a drift takes {mechanism.ramp} ticks."
-        for length, prior in (("full", mechanism.changes), ("short", mechanism.short_changes)):
-            yield "  {} histories: {:.0%} stable, {:.0%} drift, {:.0%} shared change".format(
-                length, *prior
-            )
+        yield f"\nFlips come at {low:.2f} to {high:.2f} of the cutoff."
+        yield f"  a drift takes {mechanism.ramp} ticks"
+        for name in ("changes", "short_changes"):
+            stable, drift, shared = getattr(mechanism, name)
+            shares = f"{stable:.0%} stable, {drift:.0%} drift, {shared:.0%} shared change"
+            yield f"  {CONSTANT_NAMES[name]}: {shares}"
 
 
 def _estimate(estimate: Estimate) -> str:
@@ -72,7 +73,7 @@ def _trace(findings: JointFindings) -> Iterator[str]:
 
 
 def _comparison(standings: tuple[Standing, ...]) -> Iterator[str]:
-    yield f"\nBrier loss saved against the joint model, on each episode's last {HELD_OUT} ticks, held out"
+    yield f"\nBrier loss saved against the joint model, on the last {HELD_OUT} ticks, held out"
     yield f"  {'method':15}{'overall':>18}{'one half':>11}{'the other':>11}{'spins':>8}"
     for name, spins, lead, error, (first, second) in standings:
         overall = f"{lead:+.4f}" + (f" ± {error:.4f}" if error is not None else "")

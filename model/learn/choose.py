@@ -11,6 +11,7 @@ from .duel import beats_holder, race, without_held_out
 from .em import fit_joint
 
 RIVAL_EPISODES = 96  # enough to fit a rival for the comparison
+ENOUGH_VISIBLE = 0.95  # a joint fit on this share of the spins is not worth repeating on all
 
 
 def fit(episodes: Sequence[Episode], name: str | None, workers: Workers) -> Params:
@@ -39,7 +40,9 @@ def _choose(
     if winners := [standing for standing in standings if beats_holder(standing)]:
         name = max(winners, key=lambda standing: standing.lead).method
         return name, method(name).fit(episodes), findings
-    return JOINT, mechanism, findings
+    if sum(episode.seen_spins() for episode in visible) < ENOUGH_VISIBLE * findings.spins:
+        mechanism, joint = fit_joint(episodes, workers)
+    return JOINT, mechanism, findings._replace(joint=joint)
 
 
 def _fit_rivals(episodes: list[Episode]) -> list[Params]:

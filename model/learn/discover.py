@@ -6,15 +6,13 @@ from functools import partial
 from math import exp, fsum, log
 from typing import NamedTuple
 
-from ..episode import MAX_LAG
-from ..rule import Rule
+from ..rule import LAGS, Rule
 from ..workers import Workers
 from .grow import PARITIES, grown, parity_scores
 from .rough import Record, size_evidence, win_verdict
 from .shares import Selection, select
 
 NO_RULE = Rule()
-SIZE_LAGS = range(1, MAX_LAG + 1)
 RULES_BY_LAG_COUNT = (1, 8, 28 * 5, 56 * 109)  # that depend on every lag, up to their sign
 SHARE_PRICE = 6.0  # nats that any extra term must earn, besides naming itself
 VARIANT_PRICE = 0.5  # for one more size lag, where machines evidently draw their own
@@ -50,7 +48,7 @@ def price(rule: Rule, others: Collection[Rule]) -> float:
     """The evidence, in nats, that a rule needs: more where there are more like it to try."""
     if sum(other[:2] == rule[:2] and other.size_lag is not None for other in others) >= 3:
         return VARIANT_PRICE
-    sizes = len(SIZE_LAGS) if rule.size_lag else 1
+    sizes = len(LAGS) if rule.size_lag else 1
     return SHARE_PRICE + log(RULES_BY_LAG_COUNT[len(rule.lags)] * sizes)
 
 
@@ -72,10 +70,10 @@ def with_size_lags(
     records: Sequence[Record], evidence: list[Evidence], rules: list[Rule]
 ) -> Selection[Rule]:
     """Select among every pairing of a rule and a size lag. Their evidence simply adds."""
-    pairings = {rule: [rule._replace(size_lag=lag) for lag in (None, *SIZE_LAGS)] for rule in rules}
+    pairings = {rule: [rule._replace(size_lag=lag) for lag in (None, *LAGS)] for rule in rules}
     paired = []
     for record, own in zip(records, evidence, strict=True):
-        sizes = [0.0, *[size_evidence(record, lag) for lag in SIZE_LAGS]]
+        sizes = [0.0, *[size_evidence(record, lag) for lag in LAGS]]
         least = max(own[rule] for rule in rules) - MARGIN
         paired.append(
             {

@@ -77,7 +77,8 @@ def race(
     holder: Params, challengers: Sequence[Params], episodes: Sequence[Episode], workers: Workers
 ) -> list[Standing]:
     """Each challenger against the holder, on a sample that widens only while it is close."""
-    running, standings = list(challengers), {}
+    running = list(challengers)
+    standings: dict[str, Standing] = {}
     saved: dict[str, dict[int, list[float]]] = {each.method: {} for each in challengers}
     done: list[tuple[int, int]] = []
     scale = max(USUAL_MACHINES // max((len(e.machines) for e in episodes), default=1), 1)

@@ -24,7 +24,7 @@ PILOT_MACHINES, PILOT_ITERATIONS = 150, 3
 MAX_ITERATIONS = 15
 TOLERANCE = 2.0  # nats; sampling noise alone costs a fit half a nat for each of some 20 constants
 DISCOVERY_MACHINES = 1200
-BATCH = 2  # episodes to a task; fixed, so that no sum depends on the number of workers
+BATCH, BATCHES_AT_ONCE = 2, 40  # episodes to a task; summing as it goes bounds the memory
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 
 
@@ -92,6 +92,7 @@ def hard_em(
         charged, peer_lag = total_price(mechanism), mechanism.peer_lag
         objectives.append(fsum(expected.log_evidence) - charged)
         mechanism, found = maximise(mechanism, expected, rates, is_pilot=False)
+        del expected  # it is large, and the next one is about to be made
         estimates |= found
         settled = iteration and (total_price(mechanism), mechanism.peer_lag) == (
             charged,
@@ -106,7 +107,11 @@ def e_step(
     mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers, try_ramps: bool = False
 ) -> Expected:
     batches = [episodes[n : n + BATCH] for n in range(0, len(episodes), BATCH)]
-    return combined(workers.map(partial(expect, mechanism, try_ramps), batches))
+    total = combined([])
+    for n in range(0, len(batches), BATCHES_AT_ONCE):
+        parts = workers.map(partial(expect, mechanism, try_ramps), batches[n : n + BATCHES_AT_ONCE])
+        total = combined([total, *parts])
+    return total
 
 
 def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:

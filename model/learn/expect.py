@@ -6,7 +6,7 @@ flatter the rules wherever there is doubt. The hot state and the offsets are int
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from math import fsum
 from random import Random
@@ -46,15 +46,13 @@ class Expected(NamedTuple):
     peers: list[PeerScores]
 
 
-def combined(parts: Iterable[Expected]) -> Expected:
-    total = Expected([], {}, [], [], [], [], [], [], [])
+def combined(parts: Sequence[Expected]) -> Expected:
+    cells: Cells = {}
     for part in parts:
-        for whole, more in zip(total, part, strict=True):
-            if isinstance(whole, list):
-                whole += more
-        for group, cells in part.cells.items():
-            total.cells.setdefault(group, Counter()).update(cells)
-    return total
+        for group, counts in part.cells.items():
+            cells.setdefault(group, Counter()).update(counts)
+    lists = (name for name in Expected._fields if name != "cells")
+    return Expected(cells=cells, **{n: [x for p in parts for x in getattr(p, n)] for n in lists})
 
 
 def expect(mechanism: Mechanism, try_ramps: bool, episodes: Sequence[Episode]) -> Expected:

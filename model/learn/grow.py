@@ -5,18 +5,13 @@ known, the best table over some lags is read off, cell by cell, rather than sear
 """
 
 from collections.abc import Iterable
-from itertools import combinations
 from math import fsum, log
 
 from ..bits import rule_holds
-from ..episode import MAX_LAG
-from ..rule import MAX_RULE_LAGS, Rule, parity
+from ..rule import MAX_RULE_LAGS, Lags, Rule, lag_sets, parity
 from .rough import Record, Verdict
 
-Lags = tuple[int, ...]
-LAG_SETS: list[Lags] = [
-    lags for size in range(MAX_RULE_LAGS + 1) for lags in combinations(range(1, MAX_LAG + 1), size)
-]
+LAG_SETS = lag_sets(*range(MAX_RULE_LAGS + 1))
 PARITIES = [parity(*lags) for lags in LAG_SETS[1:]]
 
 

@@ -43,7 +43,7 @@ class HotEvidence(NamedTuple):
         return cls(log_ratios, win_gaps, fsum(slopes) - rough)
 
     def share_variance(self, switch_rate: float) -> float:
-        """The posterior variance of the share of hot ticks: the evidence's bend, as all lean hot."""
+        """The posterior variance of the share of hot ticks: the evidence's bend as all lean."""
         lean = 0.01
         cooler, level, hotter = (
             forward([x + shift for x in self.log_ratios], switch_rate).log_evidence

@@ -48,11 +48,11 @@ class _Table:
             for (up, positive, peers, nudge, result), count in cells.items():
                 x, z = has_rule * (2 * up - 1), has_size_lag * (2 * positive - 1)
                 counts[1, x, signal, peers / PEER_STEPS - 0.5, z, nudge * step][result] += count
-        one, x, signals, shares, regimes, self.nudges = zip(*counts, strict=True)
+        one, patterns, signals, shares, regimes, self.nudges = zip(*counts, strict=True)
         self.spins = [lost + small + big for lost, small, big in counts.values()]
         self.wins = [small + big for _, small, big in counts.values()]
         self.bigs = [big for _, _, big in counts.values()]
-        effects = {"strength": x, "signal_effect": signals, "peer_effect": shares}
+        effects = {"strength": patterns, "signal_effect": signals, "peer_effect": shares}
         self.z: dict[Name, Sequence[float]] = {(kind, "z"): one}
         self.z |= {name: column for name, column in effects.items() if name in free}
         self.t: dict[Name, Sequence[float]] = {(kind, "t"): one}
@@ -119,7 +119,8 @@ def maximise(
     centre = _intercepts(rates) | dict.fromkeys(free, 0.0)
     start = _intercepts(mechanism.payout_weights) | {n: getattr(mechanism, n) for n in free}
     values, information = _newton(tables, start, centre)
-    variances = solve(information, [{name: 1.0} for name in free])
+    units: list[Vector] = [{name: 1.0} for name in free]
+    variances = solve(information, units)
     weights = {}
     for kind, (_, _, *bigs) in rates.items():
         small = exp(values[kind, "z"])

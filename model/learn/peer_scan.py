@@ -10,8 +10,7 @@ from ..joint.history import History
 from ..joint.tables import grid_sum, on_grid
 from ..mechanism import PEER_EFFECTS, Mechanism
 from ..numerics import dot
-
-PEER_LAGS = range(1, MAX_LAG + 1)
+from ..rule import LAGS
 
 
 class PeerScores(NamedTuple):
@@ -31,7 +30,7 @@ def peer_scores(machines: Sequence[tuple[History, list[float]]], variance: float
     slopes = [
         dot(all_residuals[lag:], all_wins)
         - fsum(grid_sum(map(mul, r[lag:], c)) for r, c in zip(residuals, centred, strict=True))
-        for lag in PEER_LAGS
+        for lag in LAGS
     ]
     peer_variance = dot(all_wins, all_wins) / max(len(all_wins), 1) / (others * len(machines))
     curvature = peer_variance * variance
@@ -49,7 +48,7 @@ def _centred_wins(history: History) -> list[float]:
 def best_peer_lag(mechanism: Mechanism, episodes: Sequence[PeerScores]) -> tuple[int, float, float]:
     """The lag with the largest effect after one Newton step, that effect, and its evidence."""
     curvature = fsum(episode.curvature for episode in episodes) + 1
-    effects = {lag: fsum(e.slopes[lag - 1] for e in episodes) / curvature for lag in PEER_LAGS}
+    effects = {lag: fsum(e.slopes[lag - 1] for e in episodes) / curvature for lag in LAGS}
     effects[mechanism.peer_lag] += mechanism.peer_effect
     lag = max(effects, key=lambda lag: round(abs(effects[lag]), 9))
     return lag, PEER_EFFECTS.clamp(effects[lag]), curvature * effects[lag] ** 2 / 2

@@ -6,14 +6,13 @@ from ..episode import MAX_LAG
 from ..findings import PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
 from ..numerics import normalised
-from ..rule import Rule
+from ..rule import LAGS, Rule
 from .markup import Html, card, facts, join, legend, row, table, tag
 from .text import counted, number, rule_name, rule_patterns, rule_sentences
 
 RULES_IN_VIEW = 6
 CLEAR_EVIDENCE = 200  # nats; less never gets the full colour, so noise stays pale
 CELL = 32  # the width of one spin in a rule's diagram
-LAGS = range(1, MAX_LAG + 1)
 
 
 def rule_shares(mechanism: Mechanism) -> dict[Rule, float]:

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from math import fsum
 from typing import NamedTuple
 
-from ..bits import below, planes, with_lags_seen
+from ..bits import below, flags, planes, with_lags_seen
 from ..episode import Machine
-
-_DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 
 
 class Masks(NamedTuple):
@@ -53,8 +51,7 @@ class Masks(NamedTuple):
 
     def flags(self, ticks: int) -> bytes:
         """A 1 or a 0 for each tick below the cutoff, in order."""
-        digits = f"{ticks | 1 << self.cutoff:b}".encode()[::-1]
-        return digits[: self.cutoff].translate(_DIGIT_VALUES)
+        return flags(ticks, self.cutoff)
 
 
 class Association(NamedTuple):

@@ -1,17 +1,13 @@
 """Find the lag patterns that machines follow, by chi-square tests that allow for a flip."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 from math import fsum, sqrt
 from typing import NamedTuple
 
-from ..episode import MAX_LAG, Episode
-from ..rule import MAX_RULE_LAGS, Lag
+from ..episode import Episode
+from ..rule import LAGS, MAX_RULE_LAGS, Lag, Lags
 from .masks import Association, Masks
 
-Lags = tuple[int, ...]
-
-LAGS = range(1, MAX_LAG + 1)
 TRIAL_FLIPS = (0.2, 0.4, 0.55, 0.7, 0.85)  # fractions of the cutoff; no flip is tried as well
 SIGNIFICANT = 18.0  # chance takes a chi-square this high once in 45,000 tests
 MIN_FOLLOWERS, MIN_SHARE = 2, 0.08  # the share is of the commonest pattern's followers
@@ -40,11 +36,6 @@ class Match(NamedTuple):
     lags: Lags
     hot: int  # the ticks in the cell that won more
     cold: int
-
-
-def lag_sets(*sizes: int) -> list[Lags]:
-    """Every set of lags of the given sizes."""
-    return [lags for size in sizes for lags in combinations(LAGS, size)]
 
 
 def sample(episodes: Iterable[Episode], ticks: int) -> Iterator[Episode]:

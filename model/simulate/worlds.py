@@ -1,15 +1,13 @@
 """The named worlds, and world files that vary them."""
 
 import re
-from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from ..contest.limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
-from ..episode import MAX_LAG
 from ..errors import HouseEdgeError
 from ..mechanism import Changes, Mechanism, RuleShare
-from ..rule import Rule, parity
+from ..rule import Rule, lag_sets, parity
 from ..schema import Range, from_data, parse_json, to_data
 
 EpisodeCount = Annotated[int, Range(0, MAX_QUERIES)]
@@ -132,7 +130,7 @@ WORLDS = {
     "one-rule": _vary("Every machine has the pair (2,7)", rules=_parities((2, 7))),
     "all-pairs": _vary(
         "Each machine draws its own pair from all 28",
-        rules=_parities(*combinations(range(1, MAX_LAG + 1), 2)),
+        rules=_parities(*lag_sets(2)),
     ),
     "size-lag": _vary(
         "The size regime follows lag 6, whatever the pair",
@@ -171,10 +169,11 @@ WORLDS = {
 }
 
 
-def read_world(name_or_path: str | Path) -> World:
+def read_world(name_or_path: str | Path, episodes: EpisodeCounts | None = None) -> World:
     """A named world, or the one in a JSON file that lists its differences from a named `base`."""
     if name_or_path in WORLDS:
-        return WORLDS[str(name_or_path)]
+        world = WORLDS[str(name_or_path)]
+        return world._replace(episodes=episodes or world.episodes)
     source, names = str(name_or_path), ", ".join(WORLDS)
     try:
         with Path(name_or_path).open("rb") as file:
@@ -191,4 +190,4 @@ def read_world(name_or_path: str | Path) -> World:
     for key, value in changes.items():
         is_partial = isinstance(value, dict) and isinstance(data.get(key), dict)
         data[key] = data[key] | value if is_partial else value
-    return from_data(World, data, source)
+    return from_data(World, data | to_data({"episodes": episodes} if episodes else {}), source)

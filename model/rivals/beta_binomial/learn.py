@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ...episode import Episode
 from ...numerics import normalised
+from ...rule import lag_sets
 from .. import baselines
 from ..masks import Association, Masks
-from ..mining import Pattern, lag_sets, mine, sample
+from ..mining import Pattern, mine, sample
 from .beta import Beta, Tally
 from .mixture import Posterior, flip_bin, infer
 from .peers import fit_peers

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from math import fsum
 
 from ...bits import below
+from ...rule import LAGS
 from ..masks import Association, Masks
-from ..mining import LAGS
 from .reading import Reading
 from .state import SHIFTS, Peers
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ...episode import Episode
 from ...numerics import sigmoid
+from ...rule import lag_sets
 from .. import baselines
 from ..masks import Masks
-from ..mining import lag_sets, mine, sample
+from ..mining import mine, sample
 from ..payouts import logit
 from .hedge import blend, losses
 from .panel import Panel, win_panels
