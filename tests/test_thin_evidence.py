@@ -1,13 +1,14 @@
 """With little or odd evidence, forecasts stay valid and fall back on the priors."""
 
 from functools import cache
+from itertools import cycle, islice
 from math import dist, fsum
 from random import Random
 
 import pytest
 
 from model import api
-from model.episode import UNSEEN
+from model.episode import UNSEEN, Episode, Machine
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 
@@ -65,6 +66,12 @@ def fitted(method):
     return api.fit(TRAIN, method)
 
 
+def assert_valid(forecasts):
+    for forecast in forecasts.values():
+        assert min(forecast) > 0
+        assert fsum(forecast) == pytest.approx(1, abs=1e-9)
+
+
 def loss(episodes, params):
     """Against the true probabilities, after checking that every forecast is valid."""
     truths = {
@@ -72,9 +79,7 @@ def loss(episodes, params):
     }
     forecasts = api.forecast(episodes, params)
     assert len(forecasts) == sum(len(episode.machines) for episode in episodes)
-    for forecast in forecasts.values():
-        assert min(forecast) > 0
-        assert fsum(forecast) == pytest.approx(1, abs=1e-9)
+    assert_valid(forecasts)
     return fsum(dist(forecast, truths[query]) ** 2 for query, forecast in forecasts.items())
 
 
@@ -86,7 +91,6 @@ def test_thin_histories_do_no_worse_than_the_context_baseline(name):
 
 def test_only_losses_foretell_a_loss():
     episodes = [ONLY_LOSSES(simulated.episode) for simulated in TEST[:4]]
-    assert loss(episodes, fitted(None)) > 0
     assert min(forecast[0] for forecast in api.forecast(episodes, fitted(None)).values()) > 0.7
 
 
@@ -96,3 +100,26 @@ def test_thin_train_splits_do_no_worse_than_the_context_baseline(name):
     draws = [TRAIN_SPLITS[name](TRAIN[n : n + 4]) for n in (0, 4, 8)]
     ours, context = (fsum(loss(episodes, api.fit(d, m)) for d in draws) for m in (None, "context"))
     assert ours < 1.03 * context
+
+
+def odd_episode(random):
+    """Any shape, with spins that repeat a short random motif, or follow no pattern at all."""
+    cutoff = random.choice((0, 1, 3, 8, 9, 10, 17, 40, 90))
+
+    def machine(number):
+        alphabet = random.choices(range(UNSEEN + 1), k=random.randint(1, 6))
+        motif = random.choices(alphabet, k=random.choice((1, 2, 3, 7, 90)))
+        spins = bytes(islice(cycle(motif), cutoff))
+        return Machine(
+            f"{random.random()}", f"{number}", random.choice("abc"), random.randint(-1, 1), spins
+        )
+
+    return Episode("e", cutoff, tuple(map(machine, range(random.choice((1, 2, 8))))))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_fit_gives_valid_forecasts_for_any_episode(seed):
+    random = Random(seed)
+    train, others = ([odd_episode(random) for _ in range(random.randint(1, 6))] for _ in range(2))
+    for params in (api.fit(train), api.fit(train, "joint"), fitted(None)):
+        assert_valid(api.forecast(train + others, params))

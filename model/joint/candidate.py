@@ -15,6 +15,7 @@ from .model import Model, Setting
 from .screen import Suspect
 from .series import indicator, mask, ones, whole_parts
 from .tables import fixed, ramp_code, reader
+from .window import Filtered
 
 SIGNS = (1, -1)
 
@@ -58,10 +59,14 @@ class Candidate:
             return both_signs(log_prior, plus, minus, self._ramp_rows)
         return both_signs(log_prior + log(2), plus, minus, self._ramp_rows)[:1]
 
-    def _log_likelihoods(self, sign: int) -> list[float]:
-        by_tick = list(reader(self.codes[sign])(self.model.tables.either))
-        for tick, spin in self.gap_spins(sign, self.history.cutoff):
-            by_tick[tick] = spin.log_likelihood
+    def _log_likelihoods(self, sign: int) -> Sequence[float]:
+        tabulated = reader(self.codes[sign])(self.model.tables.either)
+        if not self.gap_ticks:
+            return tabulated
+        by_tick, results = list(tabulated), self.history.results
+        lone = [spin.log_likelihood for spin in self.model.lone_spins(self.setting(sign))]
+        for tick in self.gap_ticks:
+            by_tick[tick] = lone[results[tick]]
         return by_tick
 
     def _big_sizes(self) -> float:
@@ -91,7 +96,7 @@ class Candidate:
         results = self.history.results
         return [(t, (before if t < flip else after)[results[t]]) for t in self.gap_ticks]
 
-    def filtered(self, sign: int, flip: int, ticks: range) -> gaps.Filtered:
+    def filtered(self, sign: int, flip: int, ticks: range) -> Filtered:
         """Some of its ticks, with the unseen ones summed out. Their numbers restart at 0."""
         before, after = (self.model.chain(self.setting(s)) for s in (sign, -sign))
         results = self.history.results[ticks.start : ticks.stop]

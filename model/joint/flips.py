@@ -84,6 +84,7 @@ def mix(
 ) -> Mixture:
     """Sum over hypotheses, conditions and flip times; `prior` is that of the flip times."""
     log_priors = [safe_log(share) for share in normalised(changes)]
+    log_priors[STABLE] = max(log_priors[STABLE], -700.0)  # the spins may rule every flip out
     options = [_stable(machines), _IMPOSSIBLE, _IMPOSSIBLE]
 
     def joint() -> list[float]:

@@ -6,7 +6,6 @@ long-run rates, and only those still in doubt are filtered.
 """
 
 from collections.abc import Callable, Iterator
-from copy import copy
 from functools import cached_property
 from math import fsum, log
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from ..episode import UNSEEN
 from ..numerics import dot
 from ..rule import Rule
-from .window import CELLS, Window, chances
+from .window import CELLS, Filtered, Step, Window
 
 LOST, SMALL, BIG, HIDDEN = range(4)  # all that the chain needs to know of a spin
 RESULTS = bytes(HIDDEN if n == UNSEEN else min(n, BIG) for n in range(256))  # by outcome
@@ -50,8 +49,15 @@ class Chain:
             list(zip(*[self._in_cell(cell, size_spin) for cell in CELLS], strict=True))
             for size_spin in (LOST, SMALL, BIG, HIDDEN)
         ]
-        self.likelihoods = [[chances(cells) for cells in each] for each in self._cell_results]
-        self.wins = [chances(1 - lost for lost in each[LOST]) for each in self._cell_results]
+        self.steps = [
+            [
+                Step.of(False, lost),
+                Step.of(True, small),
+                Step.of(True, big),
+                Step.of(None, [1 - p for p in lost]),
+            ]
+            for lost, small, big in self._cell_results
+        ]
 
     def regimes(self, cell: tuple[bool, bool], size_spin: int) -> Iterator[tuple[Regime, float]]:
         """The regimes of a cell, with their probabilities."""
@@ -69,10 +75,7 @@ class Chain:
     @cached_property
     def long_run(self) -> Window:
         """The window at tick 0, with nothing seen."""
-        window = Window(self.rule, -WARM_UP)
-        for _ in range(WARM_UP):
-            window.pass_unseen(self.wins[HIDDEN])
-        return window
+        return Window.even(self.rule, -WARM_UP).after([self.steps[HIDDEN][HIDDEN]] * WARM_UP).window
 
     def long_run_results(self) -> list[float]:
         cells = self.long_run.cells()
@@ -102,19 +105,11 @@ def lone_spins(low: Chain, high: Chain, step: float, plain: Results) -> list[Lon
     ]
 
 
-class Filtered(NamedTuple):
-    chances: dict[int, float]  # P(spin at t | earlier spins), for each seen tick
-    window: Window  # after the last tick
-
-
 def forward(before: Chain, after: Chain, flip: int, results: bytes) -> Filtered:
     """Filter a history that follows one chain up to tick `flip`, and another from there."""
-    window, seen = copy(before.long_run), {}
     size_spins = bytes([HIDDEN]) * (before.rule.size_lag or 0) + results
-    for tick, (result, size_spin) in enumerate(zip(results, size_spins, strict=False)):
-        chain = before if tick < flip else after
-        if result == HIDDEN:
-            window.pass_unseen(chain.wins[size_spin])
-        else:
-            seen[tick] = window.observe(result != LOST, chain.likelihoods[size_spin][result])
-    return Filtered(seen, window)
+    steps = [
+        (before if tick < flip else after).steps[size_spins[tick]][result]
+        for tick, result in enumerate(results)
+    ]
+    return before.long_run.after(steps)

@@ -5,8 +5,9 @@ lane's number says whether tick t won, so a new tick simply overwrites the oldes
 fall into four *cells*, by X and by whether the spin at the size lag won.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import count, cycle, islice
 from typing import NamedTuple
 
 from ..bits import below, where_rule_holds
@@ -17,12 +18,18 @@ MASS_BITS, CHANCE_BITS = 24, 16  # fixed-point precision of the patterns, and of
 LANE_BITS = MASS_BITS + CHANCE_BITS
 LANE = below(LANE_BITS)
 
-Chances = tuple[int, ...]  # a probability for each cell, in fixed point
 
+class Step(NamedTuple):
+    """One tick, as the window takes it in."""
 
-def chances(probabilities: Iterable[float]) -> Chances:
-    """Probabilities in fixed point, none of them quite 0 or 1."""
-    return tuple(min(max(round(p * 2**CHANCE_BITS), 1), below(CHANCE_BITS)) for p in probabilities)
+    won: bool | None  # None if it was not seen
+    chances: tuple[int, ...]  # by cell: of the result that was seen, or else of a win
+
+    @classmethod
+    def of(cls, won: bool | None, probabilities: Iterable[float]) -> "Step":
+        """In fixed point, with no chance quite 0 or 1."""
+        rounded = (round(p * 2**CHANCE_BITS) for p in probabilities)
+        return cls(won, tuple(min(max(n, 1), below(CHANCE_BITS)) for n in rounded))
 
 
 class _Layout(NamedTuple):
@@ -33,45 +40,49 @@ class _Layout(NamedTuple):
     to_won: int  # how many bits from such a lane to its twin, whose oldest spin won
 
 
-class Window:
-    """Starts with all patterns equally likely, just before `tick`."""
+class Window(NamedTuple):
+    """The distribution of the patterns, just before `tick`."""
 
-    def __init__(self, rule: Rule, tick: int) -> None:
-        self.layouts = _layouts(rule)
-        self.tick = tick
-        patterns = 1 << len(self.layouts)
-        self.masses = _lanes(range(patterns)) * (below(MASS_BITS) // patterns)
+    rule: Rule
+    tick: int
+    masses: int
 
-    def pass_unseen(self, win: Chances) -> None:
-        """P(pattern, new spin) = Σ_oldest P(oldest, pattern)·P(new spin | cell)."""
-        cells, oldest_lost, to_won = self.layouts[self.tick % len(self.layouts)]
-        masses = self.masses
-        won = _weighted(masses, cells, win)
-        won = (won + (won >> to_won)) >> CHANCE_BITS & oldest_lost
-        lost = (masses + (masses >> to_won) & oldest_lost) - won
-        self.masses = lost | won << to_won
-        self.tick += 1
+    @classmethod
+    def even(cls, rule: Rule, tick: int) -> "Window":
+        patterns = 1 << len(_layouts(rule))
+        return cls(rule, tick, _lanes(range(patterns)) * (below(MASS_BITS) // patterns))
 
-    def observe(self, won: bool, likelihood: Chances) -> float:
-        """Take in a seen spin by Bayes' rule, and return its probability."""
-        cells, oldest_lost, to_won = self.layouts[self.tick % len(self.layouts)]
-        joint = _weighted(self.masses, cells, likelihood)
-        before, after = self.masses % LANE, joint % LANE  # modulo LANE, lanes add up
-        joint += joint >> to_won
-        joint = joint >> max(after.bit_length() - MASS_BITS, 0) & oldest_lost
-        self.masses = joint << to_won if won else joint
-        self.tick += 1
-        return after / (before << CHANCE_BITS)
+    def after(self, steps: Sequence[Step]) -> "Filtered":
+        """Take in some more ticks."""
+        rule, first, masses = self
+        total, seen = masses % LANE, {}  # modulo LANE, lanes add up
+        layouts = islice(cycle(_layouts(rule)), first % len(_layouts(rule)), None)
+        for tick, (won, (p, q, r, s)), layout in zip(count(first), steps, layouts):
+            (a, b, c, d), oldest_lost, to_won = layout
+            # P(pattern, result) = P(pattern)·P(result | its cell)
+            joint = (masses & a) * p + (masses & b) * q + (masses & c) * r + (masses & d) * s
+            # Adding each lane's twin sums the oldest spin out; its bit then goes to the new one.
+            summed = joint + (joint >> to_won)
+            if won is None:
+                wins = summed >> CHANCE_BITS & oldest_lost
+                masses = (masses + (masses >> to_won) & oldest_lost) - wins | wins << to_won
+            else:  # Bayes' rule, rescaled by a power of 2
+                evidence = joint % LANE
+                seen[tick] = evidence / (total << CHANCE_BITS)
+                excess = max(evidence.bit_length() - MASS_BITS, 0)
+                masses, total = (summed >> excess & oldest_lost) << won * to_won, evidence >> excess
+        return Filtered(seen, Window(rule, first + len(steps), masses))
 
     def cells(self) -> list[float]:
         """The probability of each of CELLS, at the coming tick."""
-        cells, total = self.layouts[self.tick % len(self.layouts)].cells, self.masses % LANE
+        layouts, total = _layouts(self.rule), self.masses % LANE
+        cells = layouts[self.tick % len(layouts)].cells
         return [(self.masses & cell) % LANE / total for cell in cells]
 
 
-def _weighted(masses: int, cells: list[int], factors: Chances) -> int:
-    (a, b, c, d), (p, q, r, s) = cells, factors
-    return (masses & a) * p + (masses & b) * q + (masses & c) * r + (masses & d) * s
+class Filtered(NamedTuple):
+    chances: dict[int, float]  # P(spin at t | earlier spins), for each seen tick
+    window: Window  # after the last tick
 
 
 def _lanes(patterns: Iterable[int]) -> int:
