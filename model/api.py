@@ -11,7 +11,8 @@ from .errors import HouseEdgeError
 from .params import Params, split_digest
 from .workers import SERIAL, Workers
 
-FEWEST_WINS, FAR_RICHER = 300, 10
+FEWEST_WINS = 300  # about half an episode of the contest
+FAR_RICHER = 10
 
 
 class Prediction(NamedTuple):
@@ -76,12 +77,11 @@ def predict(
     else:
         from .learn import stale
 
-        if has_train:
-            params, fresh, notice = stale.settle_with_train(
-                stored, train, episodes, method, workers
-            )
-        else:
-            params, fresh, notice = stale.settle_without_train(stored, episodes, method, workers)
+        params, fresh, notice = (
+            stale.settle_with_train(stored, train, episodes, method, workers)
+            if has_train
+            else stale.settle_without_train(stored, episodes, method, workers)
+        )
     forecasts = forecast(episodes, params, workers)
     return Prediction(episodes, forecasts, params, notice, fresh, has_train)
 

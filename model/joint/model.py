@@ -27,6 +27,8 @@ class Setting(NamedTuple):
 
 
 class Model:
+    """Profiles, look-up tables, and chains for the gaps, the last built on first use."""
+
     def __init__(self, mechanism: Mechanism) -> None:
         self.mechanism = mechanism
         self.profiles = profiles(mechanism)

@@ -46,9 +46,8 @@ class Spins:
         return self._by_tick([scale * guess for guess in self.guesses])
 
     def _by_tick(self, by_block: list[N]) -> Iterable[N]:
-        return islice(
-            chain.from_iterable(map(repeat, by_block, repeat(self.block))), self.start, None
-        )
+        runs = map(repeat, by_block, repeat(self.block))
+        return islice(chain.from_iterable(runs), self.start, None)
 
     def slopes(self, hot: Sequence[float]) -> list[float]:
         """result − E P(win) at each tick, given P(hot)."""
@@ -67,19 +66,14 @@ class Spins:
         hot_slopes = self._block_sums(map(mul, hot, self.read(tables.slope_gain)))
         curvatures = self._block_sums(self.read(tables.curvature))
         skews = self._block_sums(self.read(tables.skew)) if any(self.variances) else self.variances
-        return [
-            # Σ_t result − E P(win), averaged over u so that the step finds its mean, not its mode
-            Quadratic(
-                guess,
-                slopes[n]
-                + hot_slopes[n]
-                - self.variances[n] * skews[n] / 2
-                + self.gap_slopes[n]
-                - guess * self.gap_curvatures[n],
-                curvatures[n] + self.gap_curvatures[n],
-            )
-            for n, guess in enumerate(self.guesses)
-        ]
+        quadratics = []
+        for n, (guess, variance) in enumerate(zip(self.guesses, self.variances, strict=True)):
+            # Σ_t result − E P(win). Averaged over u too, it leads to u's mean, not its mode.
+            slope = slopes[n] + hot_slopes[n] - variance * skews[n] / 2
+            gap_slope = self.gap_slopes[n] - guess * self.gap_curvatures[n]
+            curvature = curvatures[n] + self.gap_curvatures[n]
+            quadratics.append(Quadratic(guess, slope + gap_slope, curvature))
+        return quadratics
 
     def _block_sums(self, by_tick: Iterable[float]) -> list[float]:
         if len(self.blocks) == 1:

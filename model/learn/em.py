@@ -1,10 +1,10 @@
 """Fitting the joint model: discover the rules, then refit every constant by hard EM."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from math import fsum
+from math import fsum, inf
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from ..workers import SERIAL, Workers
 from .discover import Discovery, discover
 from .expect import Expected, combined, expect
 from .grow import PARITIES
-from .maximise import maximise, tidied, total_price, with_conditions
+from .logistic import Rates
+from .maximise import PRICES, maximise, tidied, total_price, with_conditions
 from .rough import Record
-from .start import Rates, payout_rates, starts
+from .start import payout_rates, starts
 
 PILOT_MACHINES, PILOT_ITERATIONS = 150, 3
 MAX_ITERATIONS = 15
@@ -55,7 +56,7 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     mechanism = run.mechanism
     if full is not episodes and mechanism.strength:
         short = [episode for episode in episodes if episode.is_short()]
-        mechanism = with_conditions(mechanism, mechanism, e_step(mechanism, short, workers))
+        mechanism = with_conditions(mechanism, e_step(mechanism, short, workers))
     return JointFit(mechanism, _findings(run, discovery))
 
 
@@ -89,18 +90,21 @@ def hard_em(
     estimates: dict[str, Estimate] = {}
     for iteration in range(MAX_ITERATIONS):
         expected = e_step(mechanism, episodes, workers, try_ramps=not iteration)
-        charged, peer_lag = total_price(mechanism), mechanism.peer_lag
-        objectives.append(fsum(expected.log_evidence) - charged)
+        objectives.append(fsum(expected.log_evidence) - total_price(mechanism))
+        before = _structure(mechanism)
         mechanism, found = maximise(mechanism, expected, rates, is_pilot=False)
         del expected  # it is large, and the next one is about to be made
         estimates |= found
-        settled = iteration and (total_price(mechanism), mechanism.peer_lag) == (
-            charged,
-            peer_lag,
-        )
-        if settled and objectives[-1] - objectives[-2] < TOLERANCE:
+        gain = objectives[-1] - objectives[-2] if iteration else inf
+        if gain < TOLERANCE and _structure(mechanism) == before:
             return Run(mechanism, estimates, objectives, converged=True)
     return Run(mechanism, estimates, objectives, converged=False)
+
+
+def _structure(mechanism: Mechanism) -> object:
+    """All that is chosen, rather than measured."""
+    terms = [name for name in PRICES if getattr(mechanism, name)]
+    return terms, [rule for rule, _ in mechanism.rules], mechanism.peer_lag
 
 
 def e_step(
@@ -134,19 +138,21 @@ def _findings(run: Run, discovery: Discovery) -> JointFindings:
         for rule in PARITIES
         if len(rule.lags) == 2
     ]
-    estimates = [
-        Estimate(name, getattr(mechanism, name) or 0.0, error, evidence and round(evidence, 1))
-        for name, _, error, evidence in (
-            run.estimates[n] for n in Mechanism._fields if n in run.estimates
-        )
-        if name != "switch_rate" or mechanism.hot_effect
-    ]
     gains = [round(after - before, 2) for before, after in pairwise(run.objectives)]
     return JointFindings(
         tuple(rules),
         tuple(pairs),
-        tuple(estimates),
+        tuple(_final_estimates(run)),
         round(run.objectives[0]),
         tuple(gains),
         run.converged,
     )
+
+
+def _final_estimates(run: Run) -> Iterator[Estimate]:
+    """One for every term, present or not, and for the switch rate if there is a hot state."""
+    for name in Mechanism._fields:
+        if name in PRICES or (name == "switch_rate" and run.mechanism.hot_effect):
+            _, _, error, evidence = run.estimates.get(name, Estimate(name, 0.0))
+            value = getattr(run.mechanism, name) or 0.0
+            yield Estimate(name, value, error, evidence and round(evidence, 1))

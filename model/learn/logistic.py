@@ -31,6 +31,7 @@ BOUNDS = {
 }
 
 Name = str | tuple[str, str]  # an effect, or a type with "z" or "t" for its two intercepts
+Rates = dict[str, list[float]]  # by type, how often each payout came
 Vector = dict[Name, float]
 
 
@@ -103,7 +104,7 @@ def _linear(
 def maximise(
     mechanism: Mechanism,
     cells: Cells,
-    rates: dict[str, list[float]],
+    rates: Rates,
     free: Sequence[str],
 ) -> Fitted:
     """Refit the payout weights and the effects named in `free`. The other effects must be 0.

@@ -13,6 +13,7 @@ from .discover import NO_RULE, price
 from .expect import Expected
 from .flip_fit import fit_flip_range, fit_ramp
 from .hot_fit import fit_hot
+from .logistic import Rates
 from .offset_fit import fit_offsets, recentred
 from .peer_scan import best_peer_lag
 from .shares import PSEUDO_COUNT, Mixture, select
@@ -42,47 +43,48 @@ def total_price(mechanism: Mechanism) -> float:
     return fsum(terms + [price(rule, rules[:n]) for n, rule in enumerate(rules)])
 
 
-def maximise(
-    mechanism: Mechanism, expected: Expected, rates: dict[str, list[float]], is_pilot: bool
-) -> Step:
+def maximise(mechanism: Mechanism, expected: Expected, rates: Rates, is_pilot: bool) -> Step:
     """A pilot sees too few episodes to judge by, so it drops nothing."""
-    found = fit_hot(mechanism, expected.hot) if mechanism.hot_effect else []
-    if mechanism.offset_spread:
-        found += fit_offsets(mechanism, expected.offsets, PRICES["offset_memory"])
-    free = [
-        n for n in logistic.BOUNDS if getattr(mechanism, n) or (is_pilot and n == "signal_effect")
-    ]
-    fitted = logistic.maximise(mechanism, expected.cells, rates, free)
-    fitted = fitted._replace(mechanism=recentred(fitted.mechanism, expected.mean_offsets))
-    found += [_effect(name, fitted, expected) for name in free]
-
+    updated, estimates = _fit_terms(mechanism, expected, rates, is_pilot)
     changes: dict[str, Any] = {}
-    for name, value, _, evidence in found:
+    for name, value, _, evidence in estimates:
         kept = is_pilot or evidence is None or evidence > PRICES[name]
         changes[name] = value if kept else 0.0
-    if not (changes.get("offset_spread") and changes["offset_memory"]):
-        changes["offset_memory"] = None
     lag, effect, evidence = best_peer_lag(mechanism, expected.peers)
     is_new = lag != mechanism.peer_lag or not mechanism.peer_effect
     if is_new and (is_pilot or evidence > PRICES["peer_effect"]):
         changes |= {"peer_lag": lag, "peer_effect": effect}
-    changes["ramp"] = fit_ramp(mechanism.ramp, expected.flips)
-    if not is_pilot:
-        changes["rules"] = _rules(mechanism, expected)
-    changes["flip_range"] = fit_flip_range(expected.flips, RANGE_PRICE)
-    updated = with_conditions(fitted.mechanism._replace(**changes), mechanism, expected)
+    updated = updated._replace(
+        rules=mechanism.rules if is_pilot else _rules(mechanism, expected),
+        ramp=fit_ramp(mechanism.ramp, expected.flips),
+        flip_range=fit_flip_range(expected.flips, RANGE_PRICE),
+        **changes,
+    )
+    updated = tidied(with_conditions(updated, expected))
     # Rounding keeps differences in the last bit from growing over the iterations.
-    rounded = from_data(Mechanism, to_data(tidied(updated)), "the fit")
-    return Step(rounded, {estimate.name: estimate for estimate in found})
+    rounded = from_data(Mechanism, to_data(updated), "the fit")
+    return Step(rounded, {estimate.name: estimate for estimate in estimates})
 
 
-def _effect(name: str, fitted: logistic.Fitted, expected: Expected) -> Estimate:
-    value, error = getattr(fitted.mechanism, name), fitted.errors[name]
-    if name == "signal_effect":  # a machine's offset and its signal are easily mistaken
-        error = hypot(
-            error, fitted.mechanism.offset_spread / sqrt(max(len(expected.rules), 1) * 2 / 3)
-        )
-    return Estimate(name, value, error, (value / error) ** 2 / 2)
+def _fit_terms(
+    mechanism: Mechanism, expected: Expected, rates: Rates, is_pilot: bool
+) -> tuple[Mechanism, list[Estimate]]:
+    """The mechanism with new payout weights, and an estimate for each term that it has."""
+    estimates = fit_hot(mechanism, expected.hot) if mechanism.hot_effect else []
+    if mechanism.offset_spread:
+        estimates += fit_offsets(mechanism, expected.offsets, PRICES["offset_memory"])
+    tried = ["signal_effect"] if is_pilot else []  # it may have either sign, so it starts at 0
+    free = [name for name in logistic.BOUNDS if getattr(mechanism, name) or name in tried]
+    fitted, errors = logistic.maximise(mechanism, expected.cells, rates, free)
+    fitted = recentred(fitted, expected.mean_offsets)
+    if "signal_effect" in free:  # an offset is easily mistaken for a signal
+        signalled = sum(abs(machine.signal) for machine in expected.mean_offsets)
+        confusion = mechanism.offset_spread / sqrt(max(signalled, 1))
+        errors["signal_effect"] = hypot(errors["signal_effect"], confusion)
+    for name in free:
+        value, error = getattr(fitted, name), errors[name]
+        estimates.append(Estimate(name, value, error, evidence=(value / error) ** 2 / 2))
+    return fitted, estimates
 
 
 def _rules(mechanism: Mechanism, expected: Expected) -> tuple[RuleShare, ...]:
@@ -96,10 +98,10 @@ def _rules(mechanism: Mechanism, expected: Expected) -> tuple[RuleShare, ...]:
     return tuple(RuleShare(*each) for each in select(rows, shares, price, NO_RULE).shares.items())
 
 
-def with_conditions(mechanism: Mechanism, used: Mechanism, expected: Expected) -> Mechanism:
-    """Refit the priors on change, given a summary that was made under the mechanism `used`."""
+def with_conditions(mechanism: Mechanism, expected: Expected) -> Mechanism:
+    """Refit the priors on change, from a summary that was made under them."""
     for name, short in (("changes", False), ("short_changes", True)):
-        prior = dict(enumerate(getattr(used, name)))
+        prior = dict(enumerate(getattr(mechanism, name)))
         rows = [
             {n: p / prior[n] for n, p in enumerate(conditions) if p}
             for is_short, conditions in expected.conditions
@@ -119,14 +121,14 @@ def tidied(mechanism: Mechanism) -> Mechanism:
         rule = rule if mechanism.strength else NO_RULE._replace(size_lag=rule.size_lag)
         rule = rule if mechanism.size_tilt else rule._replace(size_lag=None)
         shares[rule] = shares.get(rule, 0.0) + share
-    idle = ["size_tilt"] * (not any(rule.size_lag for rule in shares))
-    idle += ["switch_rate"] * (not mechanism.hot_effect) + ["peer_lag"] * (
-        not mechanism.peer_effect
-    )
-    if not any(rule.lags for rule in shares):
-        idle += ["strength", "ramp", "flip_range", "changes", "short_changes"]
-    order = sorted(
-        shares, key=lambda r: (not r.lags, len(r.lags), r.lags, r.table, r.size_lag or 0)
-    )
-    defaults = {name: Mechanism._field_defaults[name] for name in idle}
+    has_rules = any(rule.lags for rule in shares)
+    is_needed = {
+        "size_tilt": any(rule.size_lag for rule in shares),
+        "switch_rate": mechanism.hot_effect,
+        "peer_lag": mechanism.peer_effect,
+        "offset_memory": mechanism.offset_spread and mechanism.offset_memory,
+        **dict.fromkeys(("strength", "ramp", "flip_range", "changes", "short_changes"), has_rules),
+    }
+    order = sorted(shares, key=lambda rule: (not rule.lags, *rule[:2], rule.size_lag or 0))
+    defaults = {n: Mechanism._field_defaults[n] for n, needed in is_needed.items() if not needed}
     return mechanism._replace(rules=tuple(RuleShare(r, shares[r]) for r in order), **defaults)

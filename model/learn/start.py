@@ -9,6 +9,7 @@ from ..mechanism import STRENGTHS, Changes, Mechanism, RuleShare, payout_weights
 from ..numerics import normalised
 from ..rule import Rule
 from .discover import NO_RULE, Discovery, with_size_lags
+from .logistic import Rates
 from .maximise import tidied
 from .rough import Record, Split, win_verdict
 
@@ -19,8 +20,6 @@ TYPE_PRIOR_SPINS = 2.0  # how many spins' worth of all types' rates each type st
 FIRST_GUESS = {"size_tilt": 0.5, "hot_effect": 0.25, "switch_rate": 0.05, "offset_spread": 0.25}
 FIRST_RAMP = 10
 CLEAR_RULES = 20.0  # nats a machine, beyond which no lack of a rule could look like one
-
-Rates = dict[str, list[float]]  # by type, how often each payout came
 
 
 def payout_rates(episodes: Sequence[Episode]) -> Rates:
