@@ -24,8 +24,8 @@ from .start import payout_rates, starts
 PILOT_MACHINES, PILOT_ITERATIONS = 150, 3
 MAX_ITERATIONS = 15
 TOLERANCE = 2.0  # nats; sampling noise alone costs a fit half a nat for each of some 20 constants
-DISCOVERY_MACHINES = 1200
-BATCH, BATCHES_AT_ONCE = 2, 40  # episodes to a task; summing as it goes bounds the memory
+DISCOVERY_MACHINES = 800
+BATCH, BATCHES_AT_ONCE = 3, 24  # episodes to a task; summing as it goes bounds the memory
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 
 
