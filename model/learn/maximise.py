@@ -29,6 +29,7 @@ PRICES = {
     "offset_memory": 6.0,
 }
 RANGE_PRICE = 5.0
+HIDDEN_TERMS, AMPLE_MACHINES = ("hot_effect", "offset_spread"), 400
 
 
 class Step(NamedTuple):
@@ -48,7 +49,7 @@ def maximise(mechanism: Mechanism, expected: Expected, rates: Rates, is_pilot: b
     updated, estimates = _fit_terms(mechanism, expected, rates, is_pilot)
     changes: dict[str, Any] = {}
     for name, value, _, evidence in estimates:
-        kept = is_pilot or evidence is None or evidence > PRICES[name]
+        kept = is_pilot or evidence is None or evidence > _needed(name, len(expected.rules))
         changes[name] = value if kept else 0.0
     lag, effect, evidence = best_peer_lag(mechanism, expected.peers)
     is_new = lag != mechanism.peer_lag or not mechanism.peer_effect
@@ -64,6 +65,11 @@ def maximise(mechanism: Mechanism, expected: Expected, rates: Rates, is_pilot: b
     # Rounding keeps differences in the last bit from growing over the iterations.
     rounded = from_data(Mechanism, to_data(updated), "the fit")
     return Step(rounded, {estimate.name: estimate for estimate in estimates})
+
+
+def _needed(term: str, machines: int) -> float:
+    """Few machines cannot prove a hidden term, and missing it costs more than fitting noise."""
+    return PRICES[term] * (min(machines / AMPLE_MACHINES, 1) if term in HIDDEN_TERMS else 1)
 
 
 def _fit_terms(
