@@ -44,19 +44,18 @@ class Chain:
         self._big_share = fsum(big for *_, big in self._results.values()) / fsum(
             small + big for _, small, big in self._results.values()
         )
-        # By the spin at the size lag, then by the result, then by cell
-        self._cell_results = [
-            list(zip(*[self._in_cell(cell, size_spin) for cell in CELLS], strict=True))
-            for size_spin in (LOST, SMALL, BIG, HIDDEN)
-        ]
-        self.steps = [
-            [
-                Step.of(False, lost),
-                Step.of(True, small),
-                Step.of(True, big),
-                Step.of(None, [1 - p for p in lost]),
-            ]
-            for lost, small, big in self._cell_results
+        self._unknown_size = self._by_cell(HIDDEN)
+
+    def _by_cell(self, size_spin: int) -> list[tuple[float, ...]]:
+        """Each result's chance in each cell, given the spin at the size lag."""
+        return list(zip(*[self._in_cell(cell, size_spin) for cell in CELLS], strict=True))
+
+    @cached_property
+    def steps(self) -> list[list[Step]]:
+        """By the spin at the size lag, then by the spin itself."""
+        return [
+            [Step.of(False, lost), Step.of(True, small), Step.of(True, big), Step.unseen(lost)]
+            for lost, small, big in map(self._by_cell, (LOST, SMALL, BIG, HIDDEN))
         ]
 
     def regimes(self, cell: tuple[bool, bool], size_spin: int) -> Iterator[tuple[Regime, float]]:
@@ -75,11 +74,12 @@ class Chain:
     @cached_property
     def long_run(self) -> Window:
         """The window at tick 0, with nothing seen."""
-        return Window.even(self.rule, -WARM_UP).after([self.steps[HIDDEN][HIDDEN]] * WARM_UP).window
+        step = Step.unseen(self._unknown_size[LOST])
+        return Window.even(self.rule, -WARM_UP).after([step] * WARM_UP).window
 
     def long_run_results(self) -> list[float]:
         cells = self.long_run.cells()
-        return [dot(cells, by_cell) for by_cell in self._cell_results[HIDDEN]]
+        return [dot(cells, by_cell) for by_cell in self._unknown_size]
 
 
 class LoneSpin(NamedTuple):

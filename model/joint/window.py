@@ -31,6 +31,10 @@ class Step(NamedTuple):
         rounded = (round(p * 2**CHANCE_BITS) for p in probabilities)
         return cls(won, tuple(min(max(n, 1), below(CHANCE_BITS)) for n in rounded))
 
+    @classmethod
+    def unseen(cls, losing: Iterable[float]) -> "Step":
+        return cls.of(None, [1 - p for p in losing])
+
 
 class _Layout(NamedTuple):
     """Which lanes are which, at one tick."""
@@ -50,7 +54,8 @@ class Window(NamedTuple):
     @classmethod
     def even(cls, rule: Rule, tick: int) -> "Window":
         patterns = 1 << len(_layouts(rule))
-        return cls(rule, tick, _lanes(range(patterns)) * (below(MASS_BITS) // patterns))
+        every_lane = below(patterns * LANE_BITS) // LANE
+        return cls(rule, tick, every_lane * (below(MASS_BITS) // patterns))
 
     def after(self, steps: Sequence[Step]) -> "Filtered":
         """Take in some more ticks."""
