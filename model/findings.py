@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from .mechanism import Mechanism
 from .rule import Lag, Rule
 
 
@@ -22,6 +23,10 @@ class Estimate(NamedTuple):
     value: float
     error: float | None = None  # its standard error
     evidence: float | None = None  # nats for having the term at all
+
+    def check(self) -> None:
+        if not isinstance(Mechanism._field_defaults.get(self.name, ""), float | None):
+            raise ValueError(f"found the name {self.name!r}, expected one of the model's constants")
 
 
 class JointFindings(NamedTuple):

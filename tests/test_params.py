@@ -76,6 +76,7 @@ def test_an_editors_encoding_and_line_ends_change_nothing(tmp_path, encoding):
         ('"peer_lag": 3,', "", "the key 'peer_lag' is missing"),
         ('"offset_memory": null', '"offset_memory": NaN', "found NaN"),
         ('"offset_memory": null', '"offset_memory": 1e999', "found Infinity"),
+        ('"name": "strength"', '"name": "rules"', "expected one of the model's constants"),
         ('"+--+"', '"+-"', "expected a table of 4"),
         ("[1, 3]", "[3, 1]", "in rising order"),
     ],

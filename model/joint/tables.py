@@ -1,7 +1,7 @@
 """Every function of a spin's logit that inference needs, tabulated once for a mechanism.
 
 A spin's *code* is its logit in fixed point, plus its result. A history's likelihood is then one
-look-up a tick, with no `exp` or `log`.
+look-up a tick, with no `exp` or `log`. A tick to skip has the code 0, where every table holds 0.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +12,6 @@ from operator import itemgetter, sub, truediv
 from .series import WHOLE, Series, ones
 
 STEPS = 128  # table entries per unit of logit
-SKIPPED = 0  # the code of a tick that says nothing; every table holds 0 there
 _COARSE = 1.5 * 2**35  # near this, floats are 2^-17 apart
 
 Reader = Callable[[Sequence[float]], Sequence[float]]
@@ -51,7 +50,7 @@ def ramp_code(before: int, after: int, place: int, ramp: int) -> int:
 class SpinTables:
     """For a spin whose logit, before the hot state's term, is within ±`reach`.
 
-    An offset within ±`max_offset` may then be added to its code, or to SKIPPED.
+    An offset within ±`max_offset` may then be added to any code.
     """
 
     def __init__(self, reach: float, max_offset: float, hot_effect: float) -> None:
@@ -83,7 +82,7 @@ class SpinTables:
         self.ramp_row = cache(self._ramp_row)
 
     def _padded(self, lost_then_won: Iterable[float]) -> list[float]:
-        """SKIPPED plus an offset reads one of these zeros; a negative code reads from the end."""
+        """Code 0 plus an offset reads one of these zeros; a negative code reads from the end."""
         zeros = [0.0] * self._margin
         return [*zeros, *on_grid(lost_then_won), *zeros]
 
