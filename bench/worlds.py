@@ -11,7 +11,6 @@ from model.contest.score import score
 from model.mechanism import Mechanism
 from model.methods import JOINT
 from model.params import Params, read_params
-from model.rule import Rule
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, read_world
 from model.words import CONSTANT_NAMES
@@ -53,7 +52,7 @@ def row(name: str, seed: int, validation: int, workers: Workers) -> list[object]
 
 def _differences(found: Mechanism, planted: Mechanism) -> str:
     """How many planted rules were found, with their size lags, and any term not as planted."""
-    ours, theirs = ({_canonical(r) for r, _ in m.rules if r.inputs} for m in (found, planted))
+    ours, theirs = ({r.canonical() for r, _ in m.rules if r.inputs} for m in (found, planted))
     notes = [f"{len(ours & theirs)} of {len(theirs)} rules" if theirs else "no rule"]
     notes += [f"{len(ours - theirs)} false"] * bool(ours - theirs)
     notes += [f"K {found.strength:.2f}"] * bool(found.strength)
@@ -63,10 +62,6 @@ def _differences(found: Mechanism, planted: Mechanism) -> str:
         if is_found != is_planted and (term != "peer_effect" or is_found):
             notes.append(f"{'false' if is_found else 'missed'} {CONSTANT_NAMES[term]}")
     return ", ".join(notes)
-
-
-def _canonical(rule: Rule) -> Rule:
-    return rule.negated() if rule.table[0] == "-" else rule
 
 
 def main() -> None:

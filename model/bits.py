@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from .episode import LOSS, UNSEEN
+from .episode import LOSS, MAX_LAG, UNSEEN
 from .rule import Rule
 
 SMALL_WIN = 1  # the outcome of payout 1; every higher one is a big win
@@ -19,6 +19,18 @@ class Planes(NamedTuple):
     seen: int
     won: int
     big: int
+
+    @property
+    def counted(self) -> int:
+        """The ticks that count as evidence.
+
+        Logs differ in whether a rule acts before its lags exist, so the first serve only as lags.
+        """
+        return self.seen & ~below(MAX_LAG)
+
+    def after_big(self, ticks: int, size_lag: int | None) -> int:
+        """Those of `ticks` with a big win at the size lag, if there is one."""
+        return ticks & self.big << size_lag if size_lag else 0
 
 
 def _digits_of(outcomes: range) -> bytes:

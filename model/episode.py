@@ -1,5 +1,6 @@
 """What a forecaster sees: episodes of machines and their spins."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 PAYOUTS = (0, 1, 2, 5, 20)
@@ -41,3 +42,8 @@ class Episode(NamedTuple):
     def is_short(self) -> bool:
         """Whether much of the history is missing."""
         return self.seen_spins() < FULL_HISTORY * self.cutoff * len(self.machines)
+
+
+def total_spins(episodes: Iterable[Episode]) -> int:
+    """How many spins are in all these logs."""
+    return sum(episode.seen_spins() for episode in episodes)

@@ -46,6 +46,11 @@ def episode_digest(episode: Episode) -> bytes:
     return content.digest()
 
 
+def in_neutral_order(episodes: Iterable[Episode]) -> list[Episode]:
+    """A fixed order that favours nothing, so that the first few are a fair sample."""
+    return sorted(episodes, key=episode_digest)
+
+
 def split_digest(episodes: Iterable[Episode]) -> str:
     """A hash of a split's histories, whatever their order."""
     return sha256(b"".join(sorted(map(episode_digest, episodes)))).hexdigest()

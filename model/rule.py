@@ -45,6 +45,10 @@ class Rule(NamedTuple):
         """The same rule, for a machine of the opposite sign."""
         return self._replace(table=self.table.translate(str.maketrans("+-", "-+")))
 
+    def canonical(self) -> "Rule":
+        """Of a rule and its negation, the one with "+" where all lags lost."""
+        return self.negated() if self.table[0] == "-" else self
+
     def check(self) -> None:
         if len(self.lags) > MAX_RULE_LAGS or list(self.lags) != sorted(set(self.lags)):
             raise ValueError(f"expected at most {MAX_RULE_LAGS} different lags in rising order")

@@ -38,7 +38,7 @@ def rule_condition(rule: Rule) -> str:
     """The patterns of wins that the rule sets apart from the others."""
     table, count = rule.table, len(rule.lags)
     sides = [[cell for cell, mark in enumerate(table) if mark == sign] for sign in "+-"]
-    if table in (parity(*rule.lags).table, parity(*rule.lags).negated().table):
+    if rule.canonical().table == parity(*rule.lags).table:
         return ("it won", "both won or both lost", "an even number won")[count - 1]
     if [0b011, 0b101, 0b110, 0b111] in sides:
         return "most of them won"

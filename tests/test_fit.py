@@ -31,7 +31,7 @@ def fitted(name, episodes=32):
 
 def rules_of(mechanism):
     """Up to their sign, which is the machine's to choose."""
-    return {r.negated() if r.table[0] == "-" else r for r, _ in mechanism.rules if r.inputs}
+    return {r.canonical() for r, _ in mechanism.rules if r.inputs}
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class Candidate:
     def __init__(self, model: Model, history: History, suspect: Suspect) -> None:
         self.model, self.history, self.suspect = model, history, suspect
         self.codes = self._codes()  # by the sign s·m, then tick
-        self.gap_ticks = list(members(history.counted ^ suspect.complete))
+        self.gap_ticks = list(members(history.planes.counted ^ suspect.complete))
 
     def _codes(self) -> dict[int, Sequence[int]]:
         """The win rule, for every tick at once."""

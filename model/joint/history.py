@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..bits import Planes, below, members, planes, with_lags_seen
-from ..episode import MAX_LAG, Episode, Machine
+from ..episode import Episode, Machine
 from .gaps import RESULTS
 from .series import Series, delayed, indicator, mask, ones
 
@@ -16,9 +16,6 @@ class History(NamedTuple):
     cutoff: int
     planes: Planes
     results: bytes  # see `gaps.RESULTS`
-    # The ticks that count as evidence. Logs differ in whether the rule acts before its lags
-    # exist, so the first spins serve only as lags.
-    counted: int
     won: Series
     peer_wins: Series  # the other machines' wins, `peer_lag` ticks earlier
     peer_total: int  # `peer_wins` when every peer won
@@ -43,7 +40,6 @@ def histories(episode: Episode, peer_lag: int) -> list[History]:
             cutoff,
             plane,
             machine.spins.translate(RESULTS),
-            plane.seen & ~below(MAX_LAG),
             won,
             everyone - own,
             total,

@@ -42,10 +42,10 @@ class _Scored(NamedTuple):
 def suspects(model: Model, history: History, flip_chance: float, margin: float) -> list[Suspect]:
     """For each type that the machine may be, the suspects whose scores are near the best."""
     kinds = model.kinds(history.machine.kind)
+    wide = margin + flip_chance * MISPLACEMENT * model.mechanism.strength
     found = []
     for kind in kinds:
         rules = _win_scores(model, history, kind, flip_chance)
-        wide = margin + flip_chance * MISPLACEMENT * model.mechanism.strength
         least = max([rule.score for rule in rules]) - wide
         for rule in rules:
             if rule.score >= least:
@@ -59,10 +59,10 @@ def _win_scores(model: Model, history: History, kind: str, flip_chance: float) -
     mechanism, (seen, won, _) = model.mechanism, history.planes
     base = model.profiles[kind, 0].intercept + mechanism.signal_effect * history.machine.signal
     ratios, flip_cost = _log_ratios(base, mechanism.strength), safe_log(flip_chance)
-    rules = []
+    counted, rules = history.planes.counted, []
     scores: dict[tuple[int, int], float] = {}  # rules may differ in nothing but their size lag
     for rule, log_share in model.rules:
-        complete = with_lags_seen(history.counted, seen, rule.inputs)
+        complete = with_lags_seen(counted, seen, rule.inputs)
         holds = rule_holds(rule, won, complete)
         if rule.lags and (complete, holds) not in scores:
             scores[complete, holds] = _win_score(history, complete, holds, ratios, flip_cost)
@@ -76,7 +76,7 @@ def _with_sizes(
 ) -> list[Suspect]:
     """A suspect for each size sign."""
     _, rule, log_share, complete, holds = scored
-    after_big = complete & history.planes.big << rule.size_lag if rule.size_lag else 0
+    after_big = history.planes.after_big(complete, rule.size_lag)
     signs = (1, -1) if rule.size_lag else (0,)
     sizes = dict.fromkeys(signs, 0.0)
     for side, ticks in ((1, after_big), (-1, complete ^ after_big)):

@@ -95,9 +95,9 @@ class Story:
     def _regimes(self) -> list[tuple[Regime, float]]:
         """The regime at the cutoff: plain to see, unless one of the rule's lags is in a gap."""
         candidate, history = self.candidate, self.candidate.history
-        rule, cutoff, (seen, won, big) = candidate.suspect.rule, history.cutoff, history.planes
+        rule, cutoff, (seen, won, _) = candidate.suspect.rule, history.cutoff, history.planes
         if with_lags_seen(next_tick := 1 << cutoff, seen, rule.inputs):
-            after_big = next_tick & big << rule.size_lag if rule.size_lag else 0
+            after_big = history.planes.after_big(next_tick, rule.size_lag)
             return [(Regime(bool(rule_holds(rule, won, next_tick)), bool(after_big)), 1.0)]
         recent = range(max(cutoff - RECENT_TICKS, 0), cutoff)
         window = candidate.filtered(self.sign, self.likeliest_flip, recent).window

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..episode import Episode
+from ..episode import Episode, total_spins
 from ..findings import Findings
 from ..methods import JOINT, METHOD_NAMES, method
-from ..params import Params, as_stored, episode_digest, split_digest
+from ..params import Params, as_stored, in_neutral_order, split_digest
 from ..workers import Workers
 from .duel import beats_holder, race, without_held_out
 from .em import fit_joint
@@ -16,8 +16,8 @@ ENOUGH_VISIBLE = 0.95  # a joint fit on this share of the spins is not worth rep
 
 def fit(episodes: Sequence[Episode], name: str | None, workers: Workers) -> Params:
     """Parameters for the method `name`, or for the best method if there is no name."""
-    episodes = sorted(episodes, key=episode_digest)  # an order that favours nothing
-    findings = Findings(len(episodes), sum(episode.seen_spins() for episode in episodes))
+    episodes = in_neutral_order(episodes)
+    findings = Findings(len(episodes), total_spins(episodes))
     if name is None:
         name, state, findings = _choose(episodes, findings, workers)
     elif name == JOINT:
@@ -40,7 +40,7 @@ def _choose(
     if winners := [standing for standing in standings if beats_holder(standing)]:
         name = max(winners, key=lambda standing: standing.lead).method
         return name, method(name).fit(episodes), findings
-    if sum(episode.seen_spins() for episode in visible) < ENOUGH_VISIBLE * findings.spins:
+    if total_spins(visible) < ENOUGH_VISIBLE * findings.spins:
         mechanism, joint = fit_joint(episodes, workers)
     return JOINT, mechanism, findings._replace(joint=joint)
 

@@ -91,19 +91,14 @@ def _win_evidence(rules: list[Rule], record: Record) -> list[float]:
 
 
 def _select(evidence: list[Evidence], rules: list[Rule]) -> Selection[Rule]:
-    # Numbers stand for the rules here, as they hash far faster.
-    numbers = {rule: n for n, rule in enumerate(rules)}
+    even = dict.fromkeys(rules, 1 / len(rules))
     rows = []
     for own in evidence:
-        logs = {numbers[rule]: nats for rule, nats in own.items() if rule in numbers}
-        top, fallback = max(logs.values()), numbers[NO_RULE]
-        row = {n: exp(nats - top) for n, nats in logs.items() if nats > top - MARGIN}
-        rows.append(row | {fallback: exp(max(logs[fallback] - top, -600))})
-    even = dict.fromkeys(numbers.values(), 1 / len(numbers))
-    found = select(
-        rows, even, lambda n, rest: price(rules[n], [rules[m] for m in rest]), numbers[NO_RULE]
-    )
-    return Selection(*({rules[n]: value for n, value in part.items()} for part in found))
+        logs = {rule: nats for rule, nats in own.items() if rule in even}
+        top = max(logs.values())
+        row = {rule: exp(nats - top) for rule, nats in logs.items() if nats > top - MARGIN}
+        rows.append(row | {NO_RULE: exp(max(logs[NO_RULE] - top, -600))})
+    return select(rows, even, price, NO_RULE)
 
 
 def _best(evidence: Evidence, rules: list[Rule]) -> Rule:

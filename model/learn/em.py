@@ -8,10 +8,10 @@ from math import fsum, inf
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..episode import Episode
+from ..episode import Episode, total_spins
 from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
-from ..params import episode_digest
+from ..params import in_neutral_order
 from ..workers import SERIAL, Workers
 from .discover import Discovery, discover
 from .expect import Expected, combined, expect
@@ -43,10 +43,10 @@ class Run(NamedTuple):
 
 def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFit:
     """The mechanism behind these episodes, whatever their order."""
-    episodes = sorted(episodes, key=episode_digest)
+    episodes = in_neutral_order(episodes)
     rates = payout_rates(episodes)
     full = [episode for episode in episodes if not episode.is_short()]
-    if _spins(full) < ENOUGH_FULL * _spins(episodes):
+    if total_spins(full) < ENOUGH_FULL * total_spins(episodes):
         full = episodes
     records = [Record.of(m) for e in _first(full, DISCOVERY_MACHINES) for m in e.machines]
     discovery = discover(records, workers)
@@ -121,10 +121,6 @@ def e_step(
 def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:
     """The fewest episodes, from the front, that hold so many machines."""
     return episodes[: bisect(list(accumulate(len(e.machines) for e in episodes)), machines - 1) + 1]
-
-
-def _spins(episodes: Sequence[Episode]) -> int:
-    return sum(episode.seen_spins() for episode in episodes)
 
 
 def _findings(run: Run, discovery: Discovery) -> JointFindings:

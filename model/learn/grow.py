@@ -60,7 +60,7 @@ def _cell_scores(scores: dict[Lags, float], lags: Lags) -> list[float]:
 
 
 def _simplest(lags: Lags, table: str) -> Rule:
-    """The rule without idle lags. The machine's sign makes "+" for all-lost as good as "-".
+    """The rule in its canonical form, without idle lags.
 
     >>> _simplest((1, 2, 5), "-+-++-+-")
     Rule(lags=(1, 5), table='+--+', size_lag=None)
@@ -69,5 +69,4 @@ def _simplest(lags: Lags, table: str) -> Rule:
         lost, won = ("".join(m for c, m in enumerate(table) if c >> k & 1 == bit) for bit in (0, 1))
         if lost == won:
             return _simplest(lags[:k] + lags[k + 1 :], lost)
-    rule = Rule(lags, table) if lags else Rule()
-    return rule.negated() if table[0] == "-" else rule
+    return Rule(lags, table).canonical() if lags else Rule()

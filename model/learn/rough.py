@@ -9,7 +9,7 @@ from math import log
 from typing import NamedTuple
 
 from ..bits import Planes, below, planes, rule_holds, with_lags_seen
-from ..episode import MAX_LAG, Machine
+from ..episode import Machine
 from ..rule import Rule
 
 SEGMENTS = 7  # a flip may come at the end of any but the last
@@ -30,8 +30,8 @@ class Record(NamedTuple):
         return cls(machine.kind, len(machine.spins), planes(machine.spins))
 
     def complete(self, lags: tuple[int, ...]) -> int:
-        """The ticks, bar the first few, that were seen along with these lags."""
-        return with_lags_seen(self.planes.seen & ~below(MAX_LAG), self.planes.seen, lags)
+        """The counted ticks that were seen along with these lags."""
+        return with_lags_seen(self.planes.counted, self.planes.seen, lags)
 
 
 class Split(NamedTuple):
@@ -80,11 +80,11 @@ def size_evidence(record: Record, size_lag: int) -> float:
     """The evidence that big wins are likelier, or rarer, after a big win at `size_lag`."""
     _, won, big = record.planes
     wins = record.complete((size_lag,)) & won
-    first = wins & big << size_lag
-    totals = _x_log_x(record.cutoff.bit_length()), wins.bit_count(), (wins & big).bit_count()
-    gain = _two_rates(*totals, first.bit_count(), (first & big).bit_count())
+    first = record.planes.after_big(wins, size_lag)
     if first in (0, wins):  # one group is empty, so the data cannot tell
         return 0.0
+    totals = _x_log_x(record.cutoff.bit_length()), wins.bit_count(), (wins & big).bit_count()
+    gain = _two_rates(*totals, first.bit_count(), (first & big).bit_count())
     return _log_bayes_factor(gain - _two_rates(*totals, 0, 0))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..episode import Episode
-from ..params import Params, episode_digest, split_digest
+from ..params import Params, in_neutral_order, split_digest
 from ..workers import Workers
 from .choose import fit
 from .duel import lead
@@ -29,7 +29,7 @@ def settle_with_train(
 ) -> Settled:
     """A fit on train is used, unless the stored one clearly wins on the histories to forecast."""
     source, fresh = "the train split", fit(train, method, workers)
-    if stored and lead(stored, fresh, sorted(targets, key=episode_digest), workers).is_decisive():
+    if stored and lead(stored, fresh, in_neutral_order(targets), workers).is_decisive():
         return _kept(stored, fresh.digest, f"clearly beat a refit on {source}")
     return _replaced(stored, fresh, source)
 
@@ -39,7 +39,7 @@ def settle_without_train(
 ) -> Settled:
     """The stored fit stays, unless it clearly loses to a fit on the histories to forecast."""
     source = "the histories to forecast (there is no usable train split)"
-    if stored and not _is_stale(stored, sorted(targets, key=episode_digest), method, workers):
+    if stored and not _is_stale(stored, in_neutral_order(targets), method, workers):
         return _kept(stored, split_digest(targets), f"held their own against a refit on {source}")
     return _replaced(stored, fit(targets, method, workers), source)
 

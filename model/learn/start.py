@@ -16,9 +16,6 @@ from .rough import Record, Split, win_verdict
 ANY_TYPE = "any"  # the type of a fit that saw no machine
 EVEN = Changes(1 / 3, 1 / 3, 1 / 3)
 TYPE_PRIOR_SPINS = 2.0  # how many spins' worth of all types' rates each type starts with
-# Where the search for each term begins. They are small and round, and say nothing of any world.
-FIRST_GUESS = {"size_tilt": 0.5, "hot_effect": 0.25, "switch_rate": 0.05, "offset_spread": 0.25}
-FIRST_RAMP = 10
 CLEAR_RULES = 20.0  # nats a machine, beyond which no lack of a rule could look like one
 
 
@@ -73,11 +70,12 @@ def _first_mechanism(
         weights,
         tuple(RuleShare(*each) for each in shares.items()),
         strength=min(max(fsum(gaps) / max(sum(sizes), 1), 0.1), STRENGTHS.high),
-        size_tilt=FIRST_GUESS["size_tilt"],
-        hot_effect=FIRST_GUESS["hot_effect"],
-        switch_rate=FIRST_GUESS["switch_rate"],
-        offset_spread=FIRST_GUESS["offset_spread"],
-        ramp=FIRST_RAMP,
+        # Where the search for each term begins: small, round, and saying nothing of any world
+        size_tilt=0.5,
+        hot_effect=0.25,
+        switch_rate=0.05,
+        offset_spread=0.25,
+        ramp=10,
         changes=EVEN,
         short_changes=EVEN,
     )

@@ -31,8 +31,8 @@ def novel_rules(params: Params, other: Params) -> list[Rule]:
     """The rules that the joint model has in `params` but not in `other`, with either sign."""
     if not params.method == other.method == JOINT:
         return []
-    known = rule_shares(other.state)
-    return [r for r in rule_shares(params.state) if r not in known and r.negated() not in known]
+    known = {rule.canonical() for rule in rule_shares(other.state)}
+    return [r for r in rule_shares(params.state) if r.canonical() not in known]
 
 
 def changes(stored: Params, used: Params) -> list[Change]:
