@@ -10,14 +10,14 @@ from model.contest.answers import read_answers, read_bayes
 from model.contest.kit import Kit, read_kit
 from model.contest.score import CONDITIONS, score
 from model.episode import Episode, Forecast
-from model.joint.infer import infer
-from model.joint.pruning import UNPRUNED
+from model.inference.infer import infer
+from model.inference.pruning import UNPRUNED
 from model.mechanism import Mechanism
-from model.methods import JOINT, RIVALS
+from model.methods.registry import JOINT, RIVALS
 from model.params import Params, read_params
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
-from model.workers import Workers
+from model.support.workers import Workers
 
 from .measure import ROOT, print_table
 

@@ -8,13 +8,13 @@ from functools import partial
 from math import sqrt
 from statistics import fmean, stdev
 
-from model.joint.infer import infer
-from model.learn.em import JointFit, fit_joint
+from model.fitting.em import JointFit, fit_joint
+from model.inference.infer import infer
 from model.mechanism import Changes, Mechanism
 from model.simulate.play import Simulated, simulate_split
 from model.simulate.worlds import World, read_world
+from model.support.workers import Workers
 from model.words import CONSTANT_NAMES
-from model.workers import Workers
 
 from .measure import print_table
 

@@ -16,7 +16,7 @@ from model.contest.submission import submission_text
 from model.params import read_params
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
-from model.workers import default_jobs
+from model.support.workers import default_jobs
 
 from .accuracy import print_accuracy
 from .measure import Cost, one_pass, print_table, run

@@ -9,12 +9,12 @@ from model.contest.answers import read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
 from model.mechanism import Mechanism
-from model.methods import JOINT
+from model.methods.registry import JOINT
 from model.params import Params, read_params
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, read_world
+from model.support.workers import Workers
 from model.words import CONSTANT_NAMES
-from model.workers import Workers
 
 from .measure import one_pass, print_table, run
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .contest.submission import submission_text
     from .errors import HouseEdgeError
     from .params import params_text, read_params
-    from .workers import Workers
+    from .support.workers import Workers
 
 __all__ = [
     "HouseEdgeError",
@@ -38,7 +38,7 @@ _HOMES = {
     "contest.submission": ("submission_text",),
     "errors": ("HouseEdgeError",),
     "params": ("params_text", "read_params"),
-    "workers": ("Workers",),
+    "support.workers": ("Workers",),
 }
 
 

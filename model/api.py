@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from . import methods
 from .contest.kit import Kit
 from .episode import LOSS, Episode, Forecast
 from .errors import HouseEdgeError
+from .methods import registry as methods
 from .params import Params, split_digest
-from .workers import SERIAL, Workers
+from .support.workers import SERIAL, Workers
 
 FEWEST_WINS = 300  # about half an episode of the contest
 FAR_RICHER = 10
@@ -28,7 +28,7 @@ def fit(
     episodes: Sequence[Episode], method: str | None = None, workers: Workers = SERIAL
 ) -> Params:
     """Fit `method`, or the one that forecasts held-out spins best."""
-    from .learn import choose  # most forecasts need none of the learning code
+    from .methods import choice as choose  # most forecasts need none of the learning code
 
     return choose.fit(episodes, method, workers)
 
@@ -75,7 +75,7 @@ def predict(
     if stored and (not refit or stored.digest in map(split_digest, sources)):
         params, fresh, notice = stored, None, None
     else:
-        from .learn import stale
+        from .methods import stale
 
         params, fresh, notice = (
             stale.settle_with_train(stored, train, episodes, method, workers)

@@ -2,9 +2,9 @@
 
 from typing import Annotated, NamedTuple
 
-from .numerics import normalised
 from .rule import Lag, Rule
-from .schema import Range
+from .support.numerics import normalised
+from .support.schema import Range
 
 # The bounds keep every logit within the codes of `joint/tables.py`.
 WEIGHTS = Range(1e-12, 1e6)

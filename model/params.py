@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from .episode import Episode
 from .errors import HouseEdgeError
 from .findings import Findings
-from .methods import METHOD_NAMES, method
-from .schema import from_data, parse_json, to_data, to_text
+from .methods.registry import METHOD_NAMES, method
+from .support.schema import from_data, parse_json, to_data, to_text
 
 FORMAT_VERSION = 1
 MAX_BYTES = 20_000_000

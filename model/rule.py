@@ -4,7 +4,7 @@ from itertools import combinations
 from typing import Annotated, NamedTuple
 
 from .episode import MAX_LAG
-from .schema import Range
+from .support.schema import Range
 
 Lag = Annotated[int, Range(1, MAX_LAG)]
 Lags = tuple[int, ...]

@@ -8,7 +8,7 @@ from model.contest.kit import read_kit
 from model.params import Params
 from model.report.page import report_html
 from model.simulate.worlds import WORLDS
-from model.workers import SERIAL
+from model.support.workers import SERIAL
 
 TRUE_PARAMS = Params("joint", WORLDS["main"].mechanism, "")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from model.episode import UNSEEN, Episode, Machine
-from model.rivals import baselines
+from model.methods import baselines
 
 
 def episode(*machines):

@@ -8,12 +8,12 @@ from random import Random
 import pytest
 
 from model.episode import UNSEEN, Episode, Machine
-from model.rivals import baselines, beta_binomial
-from model.rivals.beta_binomial import evidence, predict
-from model.rivals.beta_binomial.beta import Beta, Tally
-from model.rivals.beta_binomial.mixture import infer
-from model.rivals.beta_binomial.state import Cells, PatternShare, Peers, Priors, State
-from model.rivals.mining import Pattern
+from model.methods import baselines, beta_binomial
+from model.methods.beta_binomial import evidence, predict
+from model.methods.beta_binomial.beta import Beta, Tally
+from model.methods.beta_binomial.mixture import infer
+from model.methods.beta_binomial.state import Cells, PatternShare, Peers, Priors, State
+from model.methods.mining import Pattern
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 

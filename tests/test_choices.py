@@ -10,15 +10,15 @@ from model.contest.kit import read_kit
 from model.episode import UNSEEN, Episode, Machine
 from model.errors import HouseEdgeError
 from model.findings import Standing
-from model.learn import stale
-from model.learn.account import describe
-from model.learn.duel import HELD_OUT, beats_holder, without_held_out
-from model.methods import METHOD_NAMES
+from model.fitting.account import describe
+from model.methods import stale
+from model.methods.comparison import HELD_OUT, beats_holder, without_held_out
+from model.methods.registry import METHOD_NAMES
 from model.params import Params, split_digest
 from model.simulate.kit import write_kit
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
-from model.workers import SERIAL
+from model.support.workers import SERIAL
 
 STORED = Params("joint", WORLDS["main"].mechanism, "of another kit")
 

@@ -215,7 +215,7 @@ def test_predict_imports_only_what_it_needs(small_kit, tmp_path):
     imported = {line.rpartition("| ")[2].strip() for line in log.splitlines()}
     assert "model.api" in imported
     heavy = {"multiprocessing", "zipfile", "tempfile", "subprocess", "dataclasses", "logging"}
-    others = {"model.learn", "model.simulate", "model.report", "model.contest.answers"}
+    others = {"model.fitting", "model.simulate", "model.report", "model.contest.answers"}
     assert not imported & (heavy | others)
 
 

@@ -5,12 +5,12 @@ from random import Random
 
 import pytest
 
-from model.rivals import baselines
-from model.rivals.experts.hedge import next_forecast
-from model.rivals.experts.learn import Replay, calibration_slope
-from model.rivals.experts.panel import UNKNOWN, Memory, frequencies, size_panel, win_panels
-from model.rivals.mining import Pattern
-from model.rivals.payouts import nudged
+from model.methods import baselines
+from model.methods.experts.hedge import next_forecast
+from model.methods.experts.learn import Replay, calibration_slope
+from model.methods.experts.panel import UNKNOWN, Memory, frequencies, size_panel, win_panels
+from model.methods.mining import Pattern
+from model.methods.payouts import nudged
 
 PATTERNS = (Pattern((1, 3), 1), Pattern((2, 5), 2))
 NO_COUNTS = baselines.fit([])

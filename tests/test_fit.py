@@ -6,17 +6,17 @@ from math import fsum, log
 import pytest
 
 from model import api
-from model.joint.infer import infer
-from model.learn import em
-from model.learn.account import describe
-from model.learn.grow import grown, parity_scores
-from model.learn.rough import Record, win_verdict
-from model.learn.shares import select
+from model.fitting import em
+from model.fitting.account import describe
+from model.fitting.grow import grown, parity_scores
+from model.fitting.rough import Record, win_verdict
+from model.fitting.shares import select
+from model.inference.infer import infer
 from model.params import params_text
 from model.rule import Rule, parity
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
-from model.workers import Workers
+from model.support.workers import Workers
 
 
 def train(name, episodes=32):

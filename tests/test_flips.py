@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from model.joint import flips
-from model.joint.flip_times import direction, flip_prior, ramp_ticks
-from model.joint.pruning import UNPRUNED
+from model.inference import flips
+from model.inference.flip_times import direction, flip_prior, ramp_ticks
+from model.inference.pruning import UNPRUNED
 from model.mechanism import Changes
-from model.numerics import sigmoid
+from model.support.numerics import sigmoid
 
 CUTOFF = 6
 CHANGES = Changes(0.5, 0.3, 0.2)

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from model.joint import gaps
-from model.joint.gaps import BIG, HIDDEN, LOST, SMALL, Chain, Regime
+from model.inference import gaps
+from model.inference.gaps import BIG, HIDDEN, LOST, SMALL, Chain, Regime
 from model.rule import Rule, parity
 
 RULES = [

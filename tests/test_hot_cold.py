@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from model.joint import hot_cold
+from model.inference import hot_cold
 
 
 def every_path(log_ratios, switch_rate):

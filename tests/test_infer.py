@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from model.episode import MAX_LAG, UNSEEN, Episode
-from model.joint.flips import STABLE
-from model.joint.infer import forecast, infer
-from model.joint.pruning import UNPRUNED
+from model.inference.flips import STABLE
+from model.inference.infer import forecast, infer
+from model.inference.pruning import UNPRUNED
 from model.mechanism import Changes
 from model.simulate.play import simulate_episode
 from model.simulate.worlds import WORLDS

@@ -5,7 +5,7 @@ from math import exp, fsum, log, pi, prod, sqrt
 
 import pytest
 
-from model.joint.offset import BLOCK, Quadratic, posterior
+from model.inference.offset import BLOCK, Quadratic, posterior
 
 STEP = 0.1
 GRID = [n * STEP for n in range(-25, 26)]

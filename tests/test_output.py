@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from model.errors import HouseEdgeError
-from model.output import Output
+from model.support.output import Output
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes, devices or pipes")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

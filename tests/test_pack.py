@@ -10,11 +10,11 @@ import pytest
 from commands import ROOT, contents, run
 
 from model.cli import main, pack
-from model.contest import entry as entries
-from model.contest.entry_rules import read_readme
+from model.entry import pack as entries
+from model.entry.rules import read_readme
 from model.errors import HouseEdgeError
-from model.methods import RIVALS
-from model.output import Output
+from model.methods.registry import RIVALS
+from model.support.output import Output
 
 TEAM = "Équipe <b>_1_</b>\n# {round}"
 POOLED = ("--method", "pooled")

@@ -9,7 +9,7 @@ import pytest
 
 from model import api
 from model.errors import HouseEdgeError
-from model.methods import METHOD_NAMES
+from model.methods.registry import METHOD_NAMES
 from model.params import params_text, read_params, split_digest
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts

@@ -7,10 +7,10 @@ import pytest
 from kit_files import EDITS, STYLES, TEXTS, everything, pick, resave, write_kit, write_zip
 
 from model.contest import history, rows
-from model.contest.check import check_csv
 from model.contest.kit import read_kit
 from model.contest.score import score
 from model.contest.submission import read_forecasts
+from model.entry.check import check_csv
 from model.episode import UNSEEN
 from model.errors import HouseEdgeError
 

@@ -13,9 +13,9 @@ from model.contest.score import score
 from model.contest.submission import submission_text
 from model.episode import UNSEEN
 from model.findings import Estimate, Findings, JointFindings
-from model.joint.infer import infer
+from model.inference.infer import infer
 from model.mechanism import RuleShare
-from model.methods import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
+from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
 from model.params import Params
 from model.report.changes import changes, novel_rules
 from model.report.charts import axis
@@ -23,7 +23,7 @@ from model.report.episodes import Case, episode_data
 from model.report.fitting import trace_card
 from model.report.scores import Bin, calibration
 from model.simulate.worlds import WORLDS
-from model.workers import Workers
+from model.support.workers import Workers
 
 MAIN = TRUE_PARAMS.state
 

@@ -7,13 +7,13 @@ from typing import Annotated, get_args, get_origin
 import pytest
 
 from model.episode import UNSEEN
-from model.rivals import baselines, beta_binomial, experts
-from model.rivals.masks import Association, Masks
-from model.rivals.mining import Pattern, matches, mine
+from model.methods import baselines, beta_binomial, experts
+from model.methods.masks import Association, Masks
+from model.methods.mining import Pattern, matches, mine
 from model.rule import lag_sets
-from model.schema import from_data, to_data
 from model.simulate.play import simulate_episode, simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
+from model.support.schema import from_data, to_data
 
 CONTEXT, POOLED = baselines.FORECASTERS["context"], baselines.FORECASTERS["pooled"]
 

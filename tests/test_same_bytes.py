@@ -8,7 +8,7 @@ import sys
 import pytest
 from commands import ROOT, copy_product, python, run
 
-from model.methods import RIVALS
+from model.methods.registry import RIVALS
 
 VERSIONS = ("3.11", "3.12", "3.13", "3.14")
 NO_FMA = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4"}

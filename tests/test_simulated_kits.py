@@ -10,7 +10,7 @@ from model.contest.kit import in_content_order, read_kit
 from model.contest.score import score
 from model.contest.submission import read_forecasts
 from model.errors import HouseEdgeError
-from model.rivals import baselines
+from model.methods import baselines
 from model.simulate import tables
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts

@@ -6,9 +6,9 @@ from random import Random
 import pytest
 from kit_files import TEXTS, write_kit, write_split
 
-from model.contest import check
 from model.contest.kit import read_kit
 from model.contest.submission import read_forecasts, submission_text
+from model.entry import check
 from model.errors import HouseEdgeError, Notice
 
 HEADER, ROW = "query_id,p_0,p_1,p_2,p_5,p_20\n", "0.2,0.2,0.2,0.2,0.2"

@@ -9,7 +9,7 @@ from commands import contents, posix_only
 from zips import BROKEN, RECIPE, with_files, write_zip
 
 from model.cli import main
-from model.contest.entry_rules import check_zip
+from model.entry.rules import check_zip
 
 COPY_SAMPLE = """\
 import os, shutil, sys

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from model import worker, workers
 from model.errors import HouseEdgeError, Notice
-from model.workers import HANDFUL, SERIAL, Workers, default_jobs
+from model.support import worker, workers
+from model.support.workers import HANDFUL, SERIAL, Workers, default_jobs
 
 ROOT = Path(__file__).parent.parent
 
@@ -98,7 +98,7 @@ def test_the_work_is_done_where_no_process_can_start(monkeypatch):
 
 
 def test_the_work_is_done_without_multiprocessing(monkeypatch):
-    monkeypatch.setitem(sys.modules, "model.worker", None)
+    monkeypatch.setitem(sys.modules, "model.support.worker", None)
     assert Workers(2).start(os.getpid)() == os.getpid()
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from model.errors import HouseEdgeError
-from model.schema import to_data
 from model.simulate.worlds import WORLDS, EpisodeCounts, read_world
+from model.support.schema import to_data
 
 MANUAL = (Path(__file__).parent.parent / "docs" / "worlds.md").read_text(encoding="utf-8")
 

@@ -6,7 +6,7 @@ import struct
 import warnings
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from model.contest import entry_rules as rules
+from model.entry import rules
 
 RECIPE = rules.STANDARD_RECIPE._asdict()
 SOUND = {"README.md": "An entry\n", "reproduce.json": json.dumps(RECIPE), "predict.py": ""}

@@ -8,10 +8,10 @@ from argparse import Namespace
 from pathlib import Path
 from zipfile import is_zipfile
 
-from ..contest.check import check_csv
-from ..contest.entry_rules import check_zip
 from ..contest.kit import read_kit
-from ..contest.verify import note_omissions
+from ..entry.check import check_csv
+from ..entry.rules import check_zip
+from ..entry.verify import note_omissions
 from ..errors import HouseEdgeError
 from .console import Console
 from .parser import Parser, chosen_split

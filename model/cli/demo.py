@@ -10,15 +10,15 @@ from pathlib import Path
 
 from .. import api
 from ..contest.answers import read_answers
-from ..contest.entry import has_queries
 from ..contest.kit import read_kit
 from ..contest.score import score
 from ..contest.submission import submission_text
+from ..entry.pack import has_queries
 from ..errors import HouseEdgeError
-from ..learn.account import describe
-from ..output import Output
+from ..fitting.account import describe
 from ..report.page import report_html
-from ..workers import Workers
+from ..support.output import Output
+from ..support.workers import Workers
 from . import simulate
 from .console import Console
 from .parser import Parser

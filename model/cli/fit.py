@@ -8,10 +8,10 @@ from pathlib import Path
 from .. import api
 from ..contest.kit import read_kit
 from ..errors import HouseEdgeError
-from ..learn.account import describe
-from ..output import STDOUT, Output
+from ..fitting.account import describe
 from ..params import params_text
-from ..workers import Workers
+from ..support.output import STDOUT, Output
+from ..support.workers import Workers
 from .console import Console
 from .forecasting import DEFAULT_PARAMS
 from .parser import Parser

@@ -7,7 +7,7 @@ from .. import api
 from ..contest.kit import Kit
 from ..errors import HouseEdgeError
 from ..params import Params, read_params
-from ..workers import Workers
+from ..support.workers import Workers
 from .console import Console
 from .parser import Parser
 

@@ -10,17 +10,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .. import api
-from ..contest import entry as entries
 from ..contest.answers import read_answers
-from ..contest.entry_rules import SUBMISSION
 from ..contest.kit import Kit, read_kit
 from ..contest.score import score
 from ..contest.submission import submission_text
-from ..contest.verify import verify
+from ..entry import pack as entries
+from ..entry.rules import SUBMISSION
+from ..entry.verify import verify
 from ..errors import HouseEdgeError
-from ..output import Output
 from ..params import Params
-from ..workers import Workers
+from ..support.output import Output
+from ..support.workers import Workers
 from .console import Console
 from .forecasting import inputs, predict, stored_params
 from .parser import Parser

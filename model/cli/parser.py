@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Callable
 
 from ..contest.kit import SPLITS, Kit
-from ..methods import METHOD_NAMES
+from ..methods.registry import METHOD_NAMES
 from ..version import VERSION
 
 MOST_JOBS = 64

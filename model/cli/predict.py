@@ -8,8 +8,8 @@ from argparse import Namespace
 
 from ..contest.kit import read_kit
 from ..contest.submission import submission_text
-from ..output import Output
-from ..workers import Workers
+from ..support.output import Output
+from ..support.workers import Workers
 from .console import Console
 from .forecasting import add_split_arguments, inputs, predict, stored_params
 from .parser import Parser, chosen_split

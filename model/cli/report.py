@@ -7,10 +7,10 @@ probabilities.
 from argparse import Namespace
 
 from ..contest.kit import read_kit
-from ..output import Output
 from ..report.page import report_html
 from ..report.text import counted
-from ..workers import Workers
+from ..support.output import Output
+from ..support.workers import Workers
 from .console import Console
 from .forecasting import add_split_arguments, inputs, predict, stored_params
 from .parser import Parser, chosen_split

@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..contest.kit import read_kit
-from ..contest.verify import TIME_LIMIT, verify
+from ..entry.verify import TIME_LIMIT, verify
 from .console import Console
 from .parser import Parser, whole_number
 

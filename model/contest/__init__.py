@@ -1,1 +1,1 @@
-"""The contest's files: kits, submissions, the score and the entry ZIP."""
+"""The contest's files: kits, submissions and the score."""

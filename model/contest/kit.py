@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from ..episode import Episode, Machine
 from ..errors import HouseEdgeError
-from ..schema import Range, from_data, parse_json
+from ..support.schema import Range, from_data, parse_json
 from .files import File, reading, zip_members
 from .history import read_history
 from .limits import MAX_METADATA_BYTES

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from ..episode import Forecast
 from ..mechanism import Mechanism
-from ..methods import JOINT, method
-from ..numerics import normalised
+from ..methods.registry import JOINT, method
 from ..params import Params
 from ..rule import Rule
+from ..support.numerics import normalised
 from ..words import rule_in_words
 from .markup import Html, card, row, table, tag
 from .rules import diagram, rule_grid, rule_shares

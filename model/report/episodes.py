@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from ..contest.answers import Answer, query_error
 from ..contest.submission import SMALLEST, submission_text
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
-from ..joint.infer import Explanation, infer
-from ..joint.win_rule import Terms, terms
+from ..inference.infer import Explanation, infer
+from ..inference.win_rule import Terms, terms
 from ..mechanism import Changes, Mechanism
-from ..numerics import blend
 from ..rule import Rule
+from ..support.numerics import blend
 
 Data = dict[str, Any]
 SPIN_LETTERS = bytes.maketrans(bytes(range(UNSEEN + 1)), b"01234.")

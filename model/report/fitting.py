@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from ..findings import JointFindings, Standing
-from ..methods import JOINT
+from ..methods.registry import JOINT
 from .charts import Plot, axis, interval, ruler
 from .markup import Html, card, row, table, tag
 from .text import counted, number

@@ -13,11 +13,11 @@ from ..contest.kit import METADATA, Kit
 from ..contest.score import Score, score
 from ..episode import PAYOUTS
 from ..mechanism import Mechanism
-from ..methods import JOINT
+from ..methods import baselines
+from ..methods.registry import JOINT
 from ..params import Params
-from ..rivals import baselines
+from ..support.workers import Workers
 from ..version import VERSION
-from ..workers import Workers
 from . import summary
 from .changes import changes_card
 from .episodes import Case, Data, episode_data

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..episode import MAX_LAG
 from ..findings import PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
-from ..numerics import normalised
 from ..rule import LAGS, Rule
+from ..support.numerics import normalised
 from .markup import Html, card, facts, join, legend, row, table, tag
 from .text import counted, number, rule_name, rule_patterns, rule_sentences
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..contest.answers import Answers, query_error
 from ..contest.score import Score, mean, points, score
 from ..episode import LOSS, PAYOUTS, Episode, Forecast
-from ..methods import REFERENCE
-from ..numerics import argmax
-from ..rivals import baselines
+from ..methods import baselines
+from ..methods.registry import REFERENCE
+from ..support.numerics import argmax
 from .charts import Plot, meter, probability_axis
 from .markup import Html, card, episode_link, join, legend, row, table, tag
 from .text import condition_name, counted

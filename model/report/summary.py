@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..contest.score import Score
-from ..methods import JOINT
+from ..methods.registry import JOINT
 from ..params import Params
 from .changes import novel_rules
 from .episodes import Data

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..mechanism import Changes
-from ..numerics import normalised
 from ..rule import Rule
+from ..support.numerics import normalised
 from ..words import CONSTANT_NAMES, rule_condition
 
 

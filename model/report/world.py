@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ..episode import PAYOUTS, Episode, Forecast
 from ..findings import Estimate
-from ..joint.win_rule import profiles
+from ..inference.win_rule import profiles
 from ..mechanism import Mechanism
-from ..methods import JOINT, method
-from ..numerics import normalised, sigmoid
+from ..methods import baselines
+from ..methods.registry import JOINT, method
 from ..params import Params
-from ..rivals import baselines
+from ..support.numerics import normalised, sigmoid
 from .charts import axis, interval, ruler
 from .fitting import comparison_card, trace_card
 from .markup import Content, Html, card, facts, join, legend, row, table, tag

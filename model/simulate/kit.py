@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from ..contest.score import CONDITIONS
 from ..errors import HouseEdgeError
-from ..rivals import baselines
-from ..schema import from_data, to_data
+from ..methods import baselines
+from ..support.schema import from_data, to_data
 from .play import stream_split
 from .tables import SPLIT_FILES, write_split
 from .worlds import World

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..contest.submission import PROBABILITY_COLUMNS
 from ..episode import PAYOUTS, UNSEEN, Episode, Forecast
-from ..rivals import baselines
+from ..methods import baselines
 from .play import Simulated
 
 PROBABILITIES = ",".join(PROBABILITY_COLUMNS)

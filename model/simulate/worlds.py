@@ -8,7 +8,7 @@ from ..contest.limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
 from ..errors import HouseEdgeError
 from ..mechanism import Changes, Mechanism, RuleShare
 from ..rule import Rule, lag_sets, parity
-from ..schema import Range, from_data, parse_json, to_data
+from ..support.schema import Range, from_data, parse_json, to_data
 
 EpisodeCount = Annotated[int, Range(0, MAX_QUERIES)]
 Cutoff = Annotated[int, Range(1, MAX_CUTOFF)]

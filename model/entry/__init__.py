@@ -1,0 +1,1 @@
+"""Building an entry, checking it, and rehearsing the organizers' rerun."""

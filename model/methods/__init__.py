@@ -1,0 +1,1 @@
+"""The forecasters by name, the choice among them, and the joint model's rivals."""
