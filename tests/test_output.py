@@ -34,7 +34,7 @@ def listing(folder):
 
 
 def in_a_process(path, before="", **options):
-    script = f"from model.output import Output\n{before}\n"
+    script = f"from model.support.output import Output\n{before}\n"
     script += f"with Output({str(path)!r}) as output: output.write(b'new' * 1000)"
     command = [sys.executable, "-B", "-c", script]
     return subprocess.run(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, **options)
