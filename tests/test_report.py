@@ -17,11 +17,12 @@ from model.inference.infer import infer
 from model.mechanism import RuleShare
 from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
 from model.params import Params
-from model.report.changes import changes, novel_rules
+from model.report.changes import changes, changes_card, novel_rules
 from model.report.charts import axis
 from model.report.episodes import Case, episode_data
 from model.report.fitting import trace_card
 from model.report.scores import Bin, calibration
+from model.report.summary import headline
 from model.simulate.worlds import WORLDS
 from model.support.workers import Workers
 
@@ -129,6 +130,7 @@ def test_other_methods_show_what_they_have(small_kit, name):
     page = Page(html)
     assert all(line in page.text for line in method(name).describe(prediction.params.state))
     assert "What changed" not in page.text
+    assert "Methods compared" not in page.text
     assert all("truth" in machine and "terms" not in machine for machine in machines(page))
 
 
@@ -159,6 +161,42 @@ def test_only_changes_beyond_the_noise_are_clear():
         ("0.20 to 0.40", True),
     }
     assert changes(TRUE_PARAMS, TRUE_PARAMS) == []
+
+
+def fitted(errors, **constants):
+    estimates = tuple(Estimate(name, 0, error) for name, error in errors.items())
+    findings = Findings(1, 1, JointFindings((), (), estimates, 0, (), True))
+    return Params(JOINT, MAIN._replace(**constants), "", findings)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "error", "clear"),
+    [
+        ("ramp", 62, None, True),
+        ("ramp", 24, None, True),
+        ("ramp", 19, None, False),
+        ("switch_rate", 0.0129, 0.0017, False),  # the worst of twelve fits of a true 0.02
+        ("switch_rate", 0.005, 0.001, True),
+        ("switch_rate", 0.1, 0.025, True),
+    ],
+)
+def test_time_scales_move_by_factors(name, value, error, clear):
+    used = fitted({name: error}, **{name: value})
+    assert [change.clear for change in changes(TRUE_PARAMS, used)] == [clear]
+    text = Page(changes_card(TRUE_PARAMS, used)).text
+    assert "The rules are unchanged." in text
+    assert ("No constant clearly moved" in text) != clear
+
+
+def test_the_constants_of_an_absent_term_are_not_compared():
+    found = changes(TRUE_PARAMS, fitted({}, hot_effect=0.0, switch_rate=0.5))
+    assert [(change.what, change.clear) for change in found] == [("Hot/cold effect", True)]
+
+
+def test_a_rule_that_is_only_lost_makes_the_headline():
+    used = fitted({}, rules=MAIN.rules[:2])
+    assert headline(used, TRUE_PARAMS) == "The rules have changed: one is gone."
+    assert "unchanged" not in changes_card(TRUE_PARAMS, used)
 
 
 def test_a_rule_is_novel_only_if_neither_sign_was_known():

@@ -1,7 +1,7 @@
 """What a refit changed, against the stored parameters."""
 
 from collections.abc import Iterator, Sequence
-from math import hypot
+from math import hypot, log
 from typing import NamedTuple
 
 from ..episode import Forecast
@@ -14,10 +14,14 @@ from ..words import rule_in_words
 from .markup import Html, card, row, table, tag
 from .rules import diagram, rule_grid, rule_shares
 from .text import capitalised, constant_name, constant_text, counted
-from .world import CONSTANTS
+from .world import CONSTANTS, idle_constants
 
-CLEAR_MOVE = 3  # standard errors of the difference
-CLEAR_SHIFT = 0.1  # the same for shares, which have no standard error
+# In standard errors of the difference. Each error takes the other constants as known, so it runs
+# small, and a dozen are compared: at 3, a constant that has not moved is flagged too often.
+CLEAR_MOVE = 4
+CLEAR_PART = 0.3  # of the larger value, without errors; refits of a ramp of 16 give 15 to 19
+CLEAR_SHIFT = 0.1  # for shares, which have no standard error
+TIME_SCALES = ("switch_rate", "offset_memory", "ramp")  # their errors grow with their values
 
 
 class Change(NamedTuple):
@@ -52,9 +56,10 @@ def changes_card(stored: Params, used: Params) -> Html:
     """The clear changes in view, and the others folded away."""
     gone, new, found = novel_rules(stored, used), novel_rules(used, stored), changes(stored, used)
     clear, others = [c for c in found if c.clear], [c for c in found if not c.clear]
-    caption = "The fit in use, against the stored parameters."
-    if used.method == JOINT and not clear:
-        caption += " No constant clearly moved" + ("." if gone or new else ", and no rule changed.")
+    caption = "What was learnt from this data, against the parameters stored from an earlier fit."
+    if stored.method == used.method == JOINT:
+        caption += " The rules are unchanged." * (not gone and not new)
+        caption += " No constant clearly moved." * (not clear)
     summary = tag("summary", counted(len(others), "other difference"))
     return card(
         "What changed",
@@ -79,15 +84,24 @@ def _table(found: list[Change]) -> Html:
 
 
 def _constants(stored: Params, used: Params) -> Iterator[Change]:
-    for name in CONSTANTS:
+    idle = idle_constants(stored.state) | idle_constants(used.state)
+    for name in [name for name in CONSTANTS if name not in idle]:
         old, new = getattr(stored.state, name), getattr(used.state, name)
         if isinstance(old, tuple):
             clear = _shifted(old, new)
-        elif noise := hypot(_error(stored, name), _error(used, name)):
-            clear = abs((new or 0) - (old or 0)) > CLEAR_MOVE * noise
         else:
-            clear = name == "peer_lag" or bool(old) != bool(new)
+            clear = _moved(name, old or 0, new or 0, _error(stored, name), _error(used, name))
         yield Change(constant_name(name), constant_text(old), constant_text(new), clear)
+
+
+def _moved(name: str, old: float, new: float, old_error: float, new_error: float) -> bool:
+    if name == "peer_lag":
+        return old != new
+    if not (old_error or new_error):
+        return abs(new - old) > CLEAR_PART * max(abs(old), abs(new))
+    if name in TIME_SCALES and old and new:
+        return abs(log(new / old)) > CLEAR_MOVE * hypot(old_error / old, new_error / new)
+    return abs(new - old) > CLEAR_MOVE * hypot(old_error, new_error)
 
 
 def _error(params: Params, name: str) -> float:

@@ -35,9 +35,6 @@ def trace_card(findings: JointFindings) -> Html:
 
 
 def comparison_card(standings: Sequence[Standing], chosen: str) -> Html:
-    if not standings:
-        caption = "The method was named for this fit, so it was compared with no other."
-        return card("Methods compared", caption, wide=True)
     leads = {s.method: (PER_SPINS * s.lead, 2 * PER_SPINS * (s.error or 0)) for s in standings}
     leads = dict(sorted({JOINT: (0.0, 0.0), **leads}.items(), key=lambda item: -item[1][0]))
     ends = [lead + side * margin for lead, margin in leads.values() for side in (-1, 1)]

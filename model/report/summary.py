@@ -24,10 +24,14 @@ def headline(params: Params, stored: Params | None) -> str:
     if params.method != JOINT:
         return f"The next spin, by the {params.method} method."
     count = len(rule_shares(params.state))
-    if new := len(novel_rules(params, stored)) if stored else 0:
-        return f"The rules have changed: {_in_words(new)} {'are' if new > 1 else 'is'} new."
+    if stored:
+        news = {"new": novel_rules(params, stored), "gone": novel_rules(stored, params)}
+        for verdict, rules in news.items():
+            if rules:
+                verb = "are" if len(rules) > 1 else "is"
+                return f"The rules have changed: {_in_words(len(rules))} {verb} {verdict}."
     verb = "rules drive" if count > 1 else "rule drives"
-    return capitalised(f"{_in_words(count)} hidden {verb} these machines.")
+    return capitalised(f"{_in_words(count)} hidden {verb} these slot machines.")
 
 
 def _in_words(count: int) -> str:

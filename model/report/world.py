@@ -46,27 +46,28 @@ def world_cards(params: Params, episodes: Sequence[Episode]) -> Html:
         lines = [tag("li", line) for line in method(params.method).describe(params.state)]
         learnt = card("What the method learnt", "Its state, in words.", tag("ul.lines", lines))
         cards = [learnt, _frequencies_card(episodes), pairs]
-    comparison = comparison_card(findings.comparison if findings else (), params.method)
+    standings = findings.comparison if findings else ()
+    comparison = comparison_card(standings, params.method) if standings else None
     return join([cards, trace_card(joint) if joint else None, comparison])
 
 
 def _equation_card(m: Mechanism) -> Html:
-    peers = f"the share of other machines that won at lag {m.peer_lag}"
+    peers = f"the share of the episode's other machines that won at lag {m.peer_lag}"
     terms = [
-        (m.strength, "rule", "±1, times the machine's sign; a flip reverses it"),
-        (m.signal_effect, "signal", "−1, 0 or +1, given with the machine"),
-        (m.hot_effect, "hot", "±1, hidden, and shared by the episode"),
+        (m.strength, "rule", "the ±1 of the machine's own rule, times its sign"),
+        (m.signal_effect, "signal", "−1, 0 or +1, a label that comes with the machine"),
+        (m.hot_effect, "hot", "+1 in a hot spell and −1 in a cold one, for the whole episode"),
         (m.peer_effect, "(peers − ½)", peers),
     ]
-    parts: list[tuple[Content, str]] = [("base", "set by the type and the size regime")]
+    parts: list[tuple[Content, str]] = [("base", "set by the machine's payout profile, below")]
     for value, name, meaning in terms:
         if value:
             size = tag("b", number(abs(value)))
             parts.append((["− " if value < 0 else "+ ", size, f" {name}"], meaning))
     if m.offset_spread:
-        parts.append(("+ offset", f"the machine's own, with spread {m.offset_spread:.2f}"))
-    caption = "The log-odds that a spin wins are the sum of these terms."
-    return card("The win rule", caption, facts("equation", parts), wide=True)
+        parts.append(("+ offset", f"the machine's own luck, with spread {m.offset_spread:.2f}"))
+    caption = "These terms add up to its log-odds: 0 is an even chance, +2 is 88% and −2 is 12%."
+    return card("The chance of a win", caption, facts("equation", parts), wide=True)
 
 
 def _effects_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html:
@@ -87,15 +88,20 @@ def _effects_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html:
     return card("Fitted effects", caption, table("effects", ["", "Estimate", ruler(scale)], rows))
 
 
-def _dynamics_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html:
+def idle_constants(mechanism: Mechanism) -> set[str]:
+    """Those that describe something absent, so that their values mean nothing."""
     may_flip = any(mechanism.changes[1:] + mechanism.short_changes[1:])
     matters = {
         "switch_rate": mechanism.hot_effect,
         "peer_lag": mechanism.peer_effect,
-        "offset_memory": mechanism.offset_memory,
         "ramp": may_flip,
         "flip_range": may_flip,
     }
+    return {name for name, present in matters.items() if not present}
+
+
+def _dynamics_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html:
+    hidden = {*SYMBOLS, *idle_constants(mechanism)}
     pairs = [
         (
             constant_name(name),
@@ -105,9 +111,12 @@ def _dynamics_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html
             ],
         )
         for name in CONSTANTS
-        if name not in SYMBOLS and matters.get(name, True)
+        if name not in hidden and getattr(mechanism, name) is not None
     ]
-    caption = "When the hot state switches, and when and how rules flip."
+    caption = (
+        "A rule can flip, so that what won now loses: for all machines at once (a shared change), "
+        "or for each in its own time, over a ramp of ticks (a drift). A short history has gaps."
+    )
     return card("How things change", caption, facts("list", pairs))
 
 
@@ -124,7 +133,7 @@ def _profiles_card(mechanism: Mechanism) -> Html:
     ]
     caption = "How often each type wins when every other term is 0, and what a win then pays."
     if mechanism.size_tilt:
-        caption += " The payout at a rule's size lag sets the regime."
+        caption += " An earlier payout, marked “size” on the rule, sets a small or big regime."
     return _payout_card("Payout profiles", caption, rows)
 
 
