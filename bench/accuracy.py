@@ -20,6 +20,7 @@ from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.workers import Workers
 
 from .measure import ROOT, print_table
+from .truth import true_mechanism
 
 HEADER = ("Kit", "Parameters", "Points", "R / Bayes R", "Excess", *CONDITIONS)
 
@@ -33,7 +34,9 @@ def print_accuracy(paths: Iterable[Path], seed: int) -> None:
         for name in ("main", "adaptation"):
             world = WORLDS[name]._replace(episodes=EpisodeCounts(96, 400, 0))
             kit = read_kit(write_kit(Path(folder, name), world, seed))
-            parts = workers.map(partial(_unpruned, world.mechanism), kit.episodes("validation"))
+            parts = workers.map(
+                partial(_unpruned, true_mechanism(world)), kit.episodes("validation")
+            )
             bayes = {query: forecast for part in parts for query, forecast in part}
             tables.append(_rows(f"{name}, seed {seed}", kit, bayes, workers))
         print_table("Accuracy on validation", HEADER, (row for table in tables for row in table))
@@ -50,7 +53,7 @@ def _rows(name: str, kit: Kit, bayes: dict[str, Forecast], workers: Workers) -> 
     answers, episodes = read_answers(kit), kit.episodes("validation")
     best = score(answers, bayes).mean_loss_ratio
     predict = partial(api.predict, kit, "validation", workers=workers)
-    true = Params(JOINT, WORLDS[kit.metadata().round].mechanism, "")
+    true = Params(JOINT, true_mechanism(WORLDS[kit.metadata().round]), "")
     entries = {
         "true constants": api.forecast(episodes, true, workers),
         "fitted on " + ("train" if kit.has("train") else "its histories"): predict(None).forecasts,

@@ -17,6 +17,7 @@ from model.support.workers import Workers
 from model.words import CONSTANT_NAMES
 
 from .measure import print_table
+from .truth import true_mechanism
 
 BIN_EDGES = (0.01, 0.2, 0.5, 0.8, 0.99)
 Claim = tuple[str, float, bool]  # about what, its probability, and whether it was true
@@ -89,7 +90,7 @@ def main() -> None:
         f"Of {len(fits)} fits, {exact} found exactly the planted rules, and {converged} converged."
     )
     header = ("Constant", "True", "Mean fit", "Spread between kits", "Reported error")
-    print_table("Bias", header, bias_rows(fits, world.mechanism))
+    print_table("Bias", header, bias_rows(fits, true_mechanism(world)))
     bins = [
         f"{low:g} to {high:g}" for low, high in zip((0, *BIN_EDGES), (*BIN_EDGES, 1), strict=True)
     ]

@@ -17,6 +17,7 @@ from model.support.workers import Workers
 from model.words import CONSTANT_NAMES
 
 from .measure import one_pass, print_table, run
+from .truth import true_mechanism
 
 TERMS = (
     "size_tilt",
@@ -43,9 +44,13 @@ def row(name: str, seed: int, validation: int, workers: Workers) -> list[object]
         recent = api.fit(kit.episodes("train", labels=True), "pooled_recent")
     ours, best, simple = (
         score(answers, api.forecast(episodes, each, workers)).mean_loss_ratio
-        for each in (params, Params(JOINT, world.mechanism, ""), recent)
+        for each in (params, Params(JOINT, true_mechanism(world), ""), recent)
     )
-    found = _differences(params.state, world.mechanism) if params.method == JOINT else params.method
+    found = (
+        _differences(params.state, true_mechanism(world))
+        if params.method == JOINT
+        else params.method
+    )
     ratios = [f"{ours:.4f}", f"{ours / best:.2f}", f"{ours / simple:.2f}"]
     return [f"`{name}`", world.description, found, *ratios, f"{passes:.0f}"]
 

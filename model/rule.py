@@ -6,7 +6,8 @@ from typing import Annotated, NamedTuple
 from .episode import MAX_LAG
 from .support.schema import Range
 
-Lag = Annotated[int, Range(1, MAX_LAG)]
+MAX_REACH = 2 * MAX_LAG  # room for a round that breaks the contest's promise
+Lag = Annotated[int, Range(1, MAX_REACH)]
 Lags = tuple[int, ...]
 LAGS = range(1, MAX_LAG + 1)
 MAX_RULE_LAGS = 3

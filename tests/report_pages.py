@@ -3,6 +3,7 @@
 import json
 from html.parser import HTMLParser
 
+from bench.truth import true_mechanism
 from model import api
 from model.contest.kit import read_kit
 from model.params import Params
@@ -10,7 +11,7 @@ from model.report.page import report_html
 from model.simulate.worlds import WORLDS
 from model.support.workers import SERIAL
 
-TRUE_PARAMS = Params("joint", WORLDS["main"].mechanism, "")
+TRUE_PARAMS = Params("joint", true_mechanism(WORLDS["main"]), "")
 
 
 def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **options):

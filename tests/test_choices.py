@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from bench.truth import true_mechanism
 from model import api
 from model.contest.kit import read_kit
 from model.episode import UNSEEN, Episode, Machine
@@ -20,7 +21,7 @@ from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.workers import SERIAL
 
-STORED = Params("joint", WORLDS["main"].mechanism, "of another kit")
+STORED = Params("joint", true_mechanism(WORLDS["main"]), "of another kit")
 
 
 def simulate(name, split, count):
@@ -51,7 +52,10 @@ def test_stale_rules_are_replaced(name, has_train):
     else:
         settled = stale.settle_without_train(STORED, targets, None, SERIAL)
     assert "refitted" in settled.notice
-    simulated, true = simulate(name, "test", 24), STORED._replace(state=WORLDS[name].mechanism)
+    simulated, true = (
+        simulate(name, "test", 24),
+        STORED._replace(state=true_mechanism(WORLDS[name])),
+    )
     assert loss(settled.params, simulated) < 1.25 * loss(true, simulated)
 
 

@@ -5,6 +5,7 @@ from math import fsum, log
 
 import pytest
 
+from bench.truth import true_mechanism
 from model import api
 from model.fitting import em
 from model.fitting.account import describe
@@ -38,11 +39,11 @@ def rules_of(mechanism):
     "name", ["adaptation", "streaks", "triples", "and", "majority", "size-lag", "no-size"]
 )
 def test_exactly_the_planted_rules_are_found(name):
-    assert rules_of(fitted(name).mechanism) == rules_of(WORLDS[name].mechanism)
+    assert rules_of(fitted(name).mechanism) == rules_of(true_mechanism(WORLDS[name]))
 
 
 def test_the_constants_are_recovered_within_their_errors():
-    (found, findings), true = fitted("main", 96), WORLDS["main"].mechanism
+    (found, findings), true = fitted("main", 96), true_mechanism(WORLDS["main"])
     assert rules_of(found) == rules_of(true)
     measured = [estimate for estimate in findings.estimates if estimate.name != "offset_memory"]
     assert len(measured) == 7
@@ -51,8 +52,9 @@ def test_the_constants_are_recovered_within_their_errors():
     for kind, weights in true.payout_weights.items():
         assert found.payout_weights[kind] == pytest.approx(weights, abs=0.015)
     assert (found.peer_lag, found.offset_memory) == (3, None)
-    assert found.ramp == pytest.approx(16, abs=3)
-    assert found.flip_range == pytest.approx(true.flip_range, abs=0.025)
+    assert found.ramp == pytest.approx(true.ramp, abs=3)
+    # At the middle cutoff, 224; the extremes need the lowest or the highest, so they are rare.
+    assert found.flip_range == pytest.approx((124 / 224, 181 / 224), abs=0.025)
     assert found.changes == pytest.approx(true.changes, abs=0.03)
     assert found.short_changes.stable > 0.9
     assert findings.converged
@@ -81,7 +83,7 @@ def test_no_rule_is_invented(name):
 
 @pytest.mark.parametrize("name", ["strong-peers", "negative-peers", "no-peers"])
 def test_peers_are_found_at_their_lag_or_dropped(name):
-    found, true = fitted(name).mechanism, WORLDS[name].mechanism
+    found, true = fitted(name).mechanism, true_mechanism(WORLDS[name])
     assert found.peer_effect == pytest.approx(true.peer_effect, rel=0.25)
     assert found.peer_lag == true.peer_lag or not true.peer_effect
 
@@ -90,7 +92,7 @@ def test_rules_are_found_when_every_machine_flips_halfway():
     world = WORLDS["main"]._replace(episodes=EpisodeCounts(32, 0, 0))
     world = world._replace(mechanism=world.mechanism._replace(flip_range=(0.5, 0.5)))
     flipping = [s.episode for s in simulate_split(world, "train", 3) if s.truths[0].flip]
-    assert rules_of(em.fit_joint(flipping).mechanism) == rules_of(world.mechanism)
+    assert rules_of(em.fit_joint(flipping).mechanism) == rules_of(true_mechanism(world))
 
 
 def test_a_table_is_grown_from_a_parity_that_is_only_roughly_right():

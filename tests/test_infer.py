@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from bench.truth import true_mechanism
 from model.episode import MAX_LAG, UNSEEN, Episode
 from model.inference.flips import STABLE
 from model.inference.infer import forecast, infer
@@ -15,7 +16,7 @@ from model.simulate.play import simulate_episode
 from model.simulate.worlds import WORLDS
 
 MAIN = WORLDS["main"]
-TRUE = MAIN.mechanism
+TRUE = true_mechanism(MAIN)
 STABLE_EPISODES, SHORT_EPISODES, DRIFT_EPISODES, SHARED_EPISODES = (
     range(n, 400, 4) for n in range(4)
 )
@@ -100,7 +101,7 @@ def test_a_tiny_episode_comes_close_to_brute_force(number):
 
 @pytest.mark.parametrize("name", ["main", "majority", "weak", "late-flips", "strong-peers"])
 def test_pruning_hardly_changes_a_forecast(name):
-    mechanism = WORLDS[name].mechanism._replace(short_changes=Changes(0.96, 0.02, 0.02))
+    mechanism = true_mechanism(WORLDS[name])._replace(short_changes=Changes(0.96, 0.02, 0.02))
     simulated = [simulate(number, WORLDS[name]) for number in range(8)]
     pruned = [f for s in simulated for f in forecast(s.episode, mechanism)]
     whole = [f for s in simulated for f in infer(s.episode, mechanism, UNPRUNED).forecasts()]
@@ -114,11 +115,11 @@ def test_the_posterior_is_calibrated():
     world = WORLDS["faint"]._replace(cutoffs=(60, 60), machines=4)  # leaves plenty of doubt
     for number in (n for n in range(240) if n not in SHORT_EPISODES):
         simulated = simulate(number, world)
-        posterior = infer(simulated.episode, world.mechanism)
+        posterior = infer(simulated.episode, true_mechanism(world))
         claims["hot"].append((posterior.hot[-1], simulated.hot[-2] > 0))
         claims["condition"].append((posterior.conditions[STABLE], simulated.condition == "stable"))
         for own, truth in zip(posterior.machines, simulated.truths, strict=True):
-            for rule, _ in world.mechanism.rules:
+            for rule, _ in true_mechanism(world).rules:
                 weight = fsum(e.weight for e in own if e.story.candidate.suspect.rule == rule)
                 claims["rule"].append((weight, rule == truth.rule))
     for made in claims.values():

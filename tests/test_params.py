@@ -70,7 +70,7 @@ def test_an_editors_encoding_and_line_ends_change_nothing(tmp_path, encoding):
         ('"format_version": 1', '"format_version": 2, "novel": 0', "format 2, from a newer"),
         ('"format_version": 1', '"format_version": 0', "found format 0, expected 1"),
         ('"method": "joint"', '"method": "magic"', "found the method 'magic'"),
-        ('"peer_lag": 3', '"peer_lag": 9', "peer_lag: found 9, expected a number from 1 to 8"),
+        ('"peer_lag": 3', '"peer_lag": 17', "peer_lag: found 17, expected a number from 1 to 16"),
         ('"peer_lag": 3', '"peer_lag": "3"', "expected a whole number"),
         ('"peer_lag": 3', '"peer_lags": 3', 'found "peer_lags", expected one of the keys'),
         ('"peer_lag": 3,', "", "the key 'peer_lag' is missing"),

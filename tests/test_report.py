@@ -7,6 +7,7 @@ from math import fsum, log
 import pytest
 from report_pages import TRUE_PARAMS, Page, report
 
+from bench.truth import true_mechanism
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
@@ -200,7 +201,7 @@ def test_a_rule_that_is_only_lost_makes_the_headline():
 
 
 def test_a_rule_is_novel_only_if_neither_sign_was_known():
-    moved = WORLDS["one-moved"].mechanism
+    moved = true_mechanism(WORLDS["one-moved"])
     negated = moved._replace(rules=tuple(RuleShare(rule.negated()) for rule, _ in moved.rules))
     assert [r.lags for r in novel_rules(Params(JOINT, negated, ""), TRUE_PARAMS)] == [(3, 8)]
 

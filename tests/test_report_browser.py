@@ -10,6 +10,7 @@ from commands import PREDICT, ROOT, run
 from playwright.sync_api import expect, sync_playwright
 from report_pages import TRUE_PARAMS, report
 
+from bench.truth import true_mechanism
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.submission import read_forecasts
@@ -196,7 +197,7 @@ def test_every_order_works_without_answers(visit, small_kit, name):
 def test_other_worlds_draw_whole(visit, tmp_path, name, shape):
     world = WORLDS[name]._replace(episodes=EpisodeCounts(0, 4, 0), **shape)
     page = visit(
-        report(write_kit(tmp_path, world, 3), stored=Params("joint", world.mechanism, ""))[0]
+        report(write_kit(tmp_path, world, 3), stored=Params("joint", true_mechanism(world), ""))[0]
     )
     page.set_viewport_size({"width": 360, "height": 800})
     assert page.locator(".spins").count() == page.locator(".terms").count() == world.machines

@@ -77,12 +77,27 @@ def test_hidden_draws_have_the_worlds_distributions():
     simulations = episodes_of(WORLDS["main"]._replace(cutoffs=(100, 100)), 120)
     truths = [truth for simulated in simulations for truth in simulated.truths]
     steps = [a != b for simulated in simulations for a, b in pairwise(simulated.hot)]
-    flips = {truth.flip for truth in truths} - {None}
-    assert sum(steps) / len(steps) == pytest.approx(0.02, abs=0.004)
+    assert sum(steps) / len(steps) == pytest.approx(0.015, abs=0.003)
     assert sqrt(fsum(t.offset**2 for t in truths) / len(truths)) == pytest.approx(0.2, abs=0.015)
-    assert flips == set(range(58, 79))
     draws = Counter((truth.rule, truth.sign, truth.size_sign) for truth in truths)
     assert list(draws.values()) == pytest.approx([len(truths) / 12] * 12, abs=30)
+
+
+@pytest.mark.parametrize(
+    ("cutoff", "constants", "shared", "drift"),
+    [
+        (192, {}, (92, 137), (104, 149)),  # starts 55 to 100 ticks before the cutoff
+        (40, {}, (10, 24), (22, 36)),  # shrunk to 16 to 30
+        (100, {"flip_range": (0.58, 0.78)}, (58, 78), (58, 78)),
+    ],
+)
+def test_when_changes_come(cutoff, constants, shared, drift):
+    mechanism = WORLDS["main"].mechanism._replace(**constants)
+    world = WORLDS["main"]._replace(mechanism=mechanism, cutoffs=(cutoff, cutoff), machines=1)
+    for first, (low, high) in ((2, drift), (3, shared)):
+        played = (simulate_episode(world, "train", 3, n) for n in range(first, 800, 4))
+        flips = [simulated.truths[0].flip for simulated in played]
+        assert (min(flips), max(flips)) == (low, high)
 
 
 def test_conditions_differ_in_flips_and_gaps(small_splits):

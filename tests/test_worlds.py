@@ -56,9 +56,9 @@ def test_the_manuals_example_loads(world_file):
         ({"cutoffs": [9, 100_000]}, "ticks in a split"),
         ({"round": "a,b"}, "the name 'a,b'"),
         ({"mechanism": 3}, "mechanism: found 3"),
-        ({"mechanism": {"peer_lag": 9}}, "peer_lag: found 9"),
+        ({"mechanism": {"peer_lag": 17}}, "peer_lag: found 17"),
         ({"mechanism": {"payout_weights": {"=cmd": [1] * 5}}}, "the name '=cmd'"),
-        ({"mechanism": {"changes": {"stable": 1, "drift": 0, "shared_change": 0}}}, "are fixed"),
+        ({"mechanism": {"change_lead": [100, 55]}}, "change_lead to rise"),
         ('{"mechanism": {"strength": NaN}}', "strength: found NaN"),
     ],
 )

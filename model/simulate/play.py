@@ -8,9 +8,9 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from ..contest.score import CONDITIONS
-from ..episode import LOSS, MAX_LAG, PAYOUTS, UNSEEN, Episode, Forecast, Machine
-from ..mechanism import Mechanism
-from ..rule import Rule
+from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
+from ..rule import MAX_REACH, Rule
+from .constants import Constants
 from .worlds import World
 
 T = TypeVar("T")
@@ -18,6 +18,7 @@ Uniform = Callable[[], float]  # Random.random: the only draw that all Pythons p
 
 WARM_UP = 96  # hidden ticks before tick 0, so that a log starts in the rule's steady state
 SHORT_RECENT, SHORT_OLDER = 40, 24  # the ticks that a short history keeps
+LONGEST_LEAD = 0.75  # of the cutoff, so that even a short log shows the rule before it changes
 BIG_WIN = PAYOUTS.index(2)  # this outcome and those above it set Z to +1
 
 
@@ -58,7 +59,7 @@ def simulate_episode(world: World, split: str, seed: int, number: int) -> Simula
     mechanism, condition = world.mechanism, CONDITIONS[number % len(CONDITIONS)]
     cutoff = _pick(range(world.cutoffs[0], world.cutoffs[1] + 1), uniform)
     ramp = mechanism.ramp if condition == "drift" else 0
-    flips = _flip_times(world, condition, cutoff, uniform)
+    flips = _flip_times(world, condition, flip_ticks(mechanism, cutoff, ramp), uniform)
     reels = [_Reel(mechanism, cutoff, flip, ramp, uniform) for flip in flips]
     hot = _hot_path(mechanism.switch_rate, WARM_UP + cutoff + 1, uniform)
     _play(reels, hot, mechanism, uniform)
@@ -84,7 +85,7 @@ class _Reel:
     """One machine in play. A step is a tick counted from the start of the warm-up."""
 
     def __init__(
-        self, mechanism: Mechanism, cutoff: int, flip: int | None, ramp: int, uniform: Uniform
+        self, mechanism: Constants, cutoff: int, flip: int | None, ramp: int, uniform: Uniform
     ) -> None:
         self.kind = _pick(sorted(mechanism.payout_weights), uniform)
         self.signal = _pick((-1, 0, 1), uniform)
@@ -102,7 +103,7 @@ class _Reel:
         self.levels = [mechanism.signal_effect * self.signal + offset for offset in offsets]
         tilt = mechanism.size_tilt * size_sign
         self.tilts = (exp(-tilt), exp(tilt))  # e^(τ·Z) after a small payout and after a big one
-        self.outcomes = [LOSS] * MAX_LAG
+        self.outcomes = [LOSS] * MAX_REACH
         self.weights = self.base  # of the payouts, at the latest spin
 
     def spin(self, step: int, surroundings: float, draw: float) -> bool:
@@ -120,7 +121,7 @@ class _Reel:
         return point >= w0
 
 
-def _play(reels: list[_Reel], hot: list[int], mechanism: Mechanism, uniform: Uniform) -> None:
+def _play(reels: list[_Reel], hot: list[int], mechanism: Constants, uniform: Uniform) -> None:
     others = len(reels) - 1
     nudges = [
         mechanism.peer_effect * (n / others - 0.5) if others else 0.0 for n in range(others + 1)
@@ -144,11 +145,20 @@ def _direction(tick: int, flip: int | None, ramp: int) -> float:
     return -1.0 if 2 * (tick - flip) >= ramp else 2 * (flip - tick) / ramp
 
 
-def _flip_times(world: World, condition: str, cutoff: int, uniform: Uniform) -> list[int | None]:
-    low, high = (round(share * cutoff) for share in world.mechanism.flip_range)
+def flip_ticks(mechanism: Constants, cutoff: int, ramp: int) -> range:
+    """Where the middle of a change that takes `ramp` ticks may lie."""
+    if mechanism.flip_range:
+        first, last = (round(share * cutoff) for share in mechanism.flip_range)
+    else:
+        scale = min(1, LONGEST_LEAD * cutoff / max(1, mechanism.change_lead[1]))
+        last, first = (cutoff - round(scale * lead) + ramp // 2 for lead in mechanism.change_lead)
+    return range(first, last + 1)
+
+
+def _flip_times(world: World, condition: str, ticks: range, uniform: Uniform) -> list[int | None]:
     if condition == "drift":
-        return [_pick(range(low, high + 1), uniform) for _ in range(world.machines)]
-    flip = _pick(range(low, high + 1), uniform) if condition == "shared_change" else None
+        return [_pick(ticks, uniform) for _ in range(world.machines)]
+    flip = _pick(ticks, uniform) if condition == "shared_change" else None
     return [flip] * world.machines
 
 
@@ -159,7 +169,7 @@ def _hot_path(switch_rate: float, length: int, uniform: Uniform) -> list[int]:
     return path
 
 
-def _offset_path(mechanism: Mechanism, length: int, uniform: Uniform) -> list[float]:
+def _offset_path(mechanism: Constants, length: int, uniform: Uniform) -> list[float]:
     """u at each step: constant, or a stationary AR(1) process."""
     path = [mechanism.offset_spread * _normal(uniform)]
     if mechanism.offset_memory is None:

@@ -6,17 +6,15 @@ from typing import Annotated, Any, NamedTuple
 
 from ..contest.limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
 from ..errors import HouseEdgeError
-from ..mechanism import Changes, Mechanism, RuleShare
 from ..rule import Rule, lag_sets, parity
 from ..support.schema import Range, from_data, parse_json, to_data
+from .constants import Constants, DrawnRule
 
 EpisodeCount = Annotated[int, Range(0, MAX_QUERIES)]
 Cutoff = Annotated[int, Range(1, MAX_CUTOFF)]
 
 LEGAL_NAME = re.compile(r"[a-z0-9][a-z0-9_.:-]{0,63}")
 MAX_WORLD_BYTES = 1 << 20
-EVEN_CHANGES = Changes(1 / 3, 1 / 3, 1 / 3)
-NO_CHANGES = Changes(1.0, 0.0, 0.0)
 
 
 class EpisodeCounts(NamedTuple):
@@ -31,7 +29,7 @@ class World(NamedTuple):
     """A mechanism, and the shape of the kits made from it."""
 
     description: str
-    mechanism: Mechanism
+    mechanism: Constants
     machines: Annotated[int, Range(1, MAX_MACHINES)] = 8
     cutoffs: tuple[Cutoff, Cutoff] = (192, 256)  # the lowest and the highest
     episodes: EpisodeCounts = EpisodeCounts()
@@ -49,28 +47,25 @@ class World(NamedTuple):
         for name in (self.round, *self.mechanism.payout_weights):
             if not LEGAL_NAME.fullmatch(name):
                 raise ValueError(f"found the name {name!r}, expected {LEGAL_NAME.pattern}")
-        # The mechanism doubles as the true constants, so its priors must be the ones played.
-        if len(set(self.mechanism.changes)) > 1 or self.mechanism.short_changes != NO_CHANGES:
-            raise ValueError("changes and short_changes are fixed: each condition gets a quarter")
 
 
-def _equally(*rules: Rule) -> tuple[RuleShare, ...]:
-    return tuple(RuleShare(rule, 1 / len(rules)) for rule in rules)
+def _equally(*rules: Rule) -> tuple[DrawnRule, ...]:
+    return tuple(DrawnRule(rule, 1 / len(rules)) for rule in rules)
 
 
-def _parities(*lag_sets: tuple[int, ...]) -> tuple[RuleShare, ...]:
+def _parities(*lag_sets: tuple[int, ...]) -> tuple[DrawnRule, ...]:
     """Parity rules whose size regime follows their first lag, as in the contest."""
     return _equally(*(parity(*lags, size_lag=lags[0]) for lags in lag_sets))
 
 
-def _tables(table: str, *lag_sets: tuple[int, ...]) -> tuple[RuleShare, ...]:
+def _tables(table: str, *lag_sets: tuple[int, ...]) -> tuple[DrawnRule, ...]:
     return _equally(*(Rule(lags, table, lags[0]) for lags in lag_sets))
 
 
 MAIN_PAIRS = ((1, 3), (2, 5), (4, 7))
 MAIN = World(
     "The contest's main round: lag pairs (1,3), (2,5) and (4,7)",
-    Mechanism(
+    Constants(
         payout_weights={
             "balanced": (0.65, 0.12, 0.16, 0.06, 0.01),
             "jackpot": (0.88, 0.025, 0.035, 0.045, 0.015),
@@ -81,14 +76,12 @@ MAIN = World(
         size_tilt=0.65,
         signal_effect=0.35,
         hot_effect=0.35,
-        switch_rate=0.02,
+        switch_rate=0.015,
         peer_effect=0.6,
         peer_lag=3,
         offset_spread=0.2,
-        ramp=16,
-        flip_range=(0.58, 0.78),
-        changes=EVEN_CHANGES,
-        short_changes=NO_CHANGES,
+        ramp=24,
+        change_lead=(55, 100),
     ),
 )
 NO_RULE: dict[str, Any] = {"rules": _equally(Rule()), "strength": 0.0, "size_tilt": 0.0}
