@@ -6,6 +6,7 @@ from typing import NamedTuple
 PAYOUTS = (0, 1, 2, 5, 20)
 LOSS = 0  # an outcome is an index into PAYOUTS
 UNSEEN = len(PAYOUTS)  # stands in `Machine.spins` for a tick that is not in the log
+UNKNOWN_TYPE = "(unknown)"  # of a machine in a bare log; no real type may be spelled so
 MAX_LAG = 8  # the contest promises that no effect reaches further back
 FULL_HISTORY = 0.85  # the share of its spins that an episode shows, unless it is short
 
