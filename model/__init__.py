@@ -7,16 +7,20 @@ loads only what it needs.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .version import VERSION
+
 if TYPE_CHECKING:
     from .api import fit, forecast, predict
     from .contest.answers import read_answers
     from .contest.kit import read_kit
     from .contest.score import score
+    from .contest.split import read_tables
     from .contest.submission import submission_text
     from .errors import HouseEdgeError
     from .params import params_text, read_params
     from .support.workers import Workers
 
+__version__ = VERSION
 __all__ = [
     "HouseEdgeError",
     "Workers",
@@ -27,6 +31,7 @@ __all__ = [
     "read_answers",
     "read_kit",
     "read_params",
+    "read_tables",
     "score",
     "submission_text",
 ]
@@ -35,11 +40,16 @@ _HOMES = {
     "contest.answers": ("read_answers",),
     "contest.kit": ("read_kit",),
     "contest.score": ("score",),
+    "contest.split": ("read_tables",),
     "contest.submission": ("submission_text",),
     "errors": ("HouseEdgeError",),
     "params": ("params_text", "read_params"),
     "support.workers": ("Workers",),
 }
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

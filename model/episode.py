@@ -31,6 +31,11 @@ class Episode(NamedTuple):
     cutoff: int
     machines: tuple[Machine, ...]
 
+    def __repr__(self) -> str:
+        counts = {"machine": len(self.machines), "spin": self.seen_spins()}
+        held = ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+        return f"<Episode {self.episode_id!r}: {held}, cutoff {self.cutoff}>"
+
     def before(self, tick: int) -> "Episode":
         """The episode as it looked when `tick` was the next spin."""
         machines = (m._replace(spins=m.spins[:tick], label=None) for m in self.machines)

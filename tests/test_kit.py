@@ -135,7 +135,7 @@ def test_what_is_not_a_kit(public, tmp_path):
         write_zip(tmp_path / "two.zip", tmp_path / "kit"): "holds kits in 'again/public' and",
         write_zip(tmp_path / "bz.zip", public, method=zipfile.ZIP_BZIP2): "unusually compressed",
         tmp_path / "cut.zip": "an undamaged ZIP",
-        public / "test/history.csv": "expected a kit's folder",
+        public / "test/queries.csv": "no column tick, payout in the header",
         os.devnull: "a device or a pipe",
     }
     for path, message in cases.items():

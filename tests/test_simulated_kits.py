@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from model.contest.answers import read_answers
-from model.contest.kit import in_content_order, read_kit
+from model.contest.kit import read_kit
 from model.contest.score import score
+from model.contest.split import in_content_order
 from model.contest.submission import read_forecasts
 from model.errors import HouseEdgeError
 from model.methods import baselines

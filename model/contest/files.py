@@ -51,6 +51,14 @@ def reading(name: object) -> Iterator[None]:
         raise HouseEdgeError(f"{name}: cannot be read: {error.strerror or error}") from None
 
 
+def is_zip(path: Path) -> bool:
+    """Whether a file is a ZIP, whatever its name. One that was cut short still starts like one."""
+    from zipfile import is_zipfile
+
+    with path.open("rb") as stream:
+        return stream.read(4) == b"PK\3\4" or is_zipfile(stream)
+
+
 def zip_members(path: Path) -> list[str]:
     """The names in a ZIP that is safe to read. Nothing is ever unpacked to disk."""
     from zipfile import ZIP_DEFLATED, ZIP_STORED

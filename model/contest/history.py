@@ -1,14 +1,13 @@
 """history.csv to a byte per tick. Nearly all of the time spent on reading is spent here."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..episode import PAYOUTS, UNSEEN
-from ..errors import Notice
-from .files import File
+from ..errors import HouseEdgeError, Notice
 from .queries import Query
 from .rows import shown
-from .table import Table, open_table
+from .table import Source, Table, open_table
 
 HISTORY_COLUMNS = ("episode_id", "machine_id", "tick", "payout")
 CACHE_BYTES = 64 << 20  # spellings are unlimited ("7", "07", "7.0"), so the caches must not be
@@ -17,23 +16,38 @@ CACHE_ENTRY_BYTES = 150
 Spins = dict[tuple[str, str], bytearray]  # by episode ID and machine ID
 
 
-def read_history(file: File, queries: Iterable[Query]) -> Spins:
+def read_history(source: Source, queries: Iterable[Query]) -> Spins:
     """Each machine's outcome, or UNSEEN, at each tick below its cutoff."""
     spins = {(q.episode_id, q.machine_id): bytearray([UNSEEN]) * q.cutoff for q in queries}
-    with open_table(file, HISTORY_COLUMNS) as table:
-        log = _Log(table, spins)
-        log.read()
-    if log.late:
-        count = f"{log.late:,} spin{'s' * (log.late > 1)}"
-        warnings.warn(f"{file}: left out {count} at or past the cutoff", Notice, stacklevel=2)
+    with open_table(source, HISTORY_COLUMNS) as table:
+        reader = SpinReader(table, spins)
+        reader.read()
+    if reader.late:
+        if _may_count_from_one(spins, reader.overruns):
+            raise HouseEdgeError(
+                f"{source}: no machine has tick 0 and the histories end at the cutoff itself, "
+                "expected ticks from 0 to the one before it; if they are numbered from 1, "
+                "subtract 1 from each, and otherwise delete the spins at the cutoff"
+            )
+        count = f"{reader.late:,} spin{'s' * (reader.late > 1)}"
+        warnings.warn(f"{source}: left out {count} at or past the cutoff", Notice, stacklevel=2)
     return spins
 
 
-class _Log:
+def _may_count_from_one(spins: Spins, overruns: dict[str, int]) -> bool:
+    """Whether tick 0 is absent, and most episodes that have spins end exactly at their cutoff."""
+    if any(own and own[0] != UNSEEN for own in spins.values()):
+        return False
+    logged = {episode for (episode, _), own in spins.items() if own.count(UNSEEN) < len(own)}
+    return 2 * [*overruns.values()].count(0) > len(logged | {*overruns})
+
+
+class SpinReader:
     """Fills in the spins. A cell is checked the first time it occurs, and looked up after that."""
 
     def __init__(self, table: Table, spins: Spins) -> None:
-        self.late = 0
+        self.late = 0  # spins at or past the cutoff
+        self.overruns: dict[str, int] = {}  # by episode ID: the last such tick, less the cutoff
         self._table, self._spins = table, spins
         # The caches' keys are raw cells.
         self._machines = dict(spins)
@@ -41,7 +55,7 @@ class _Log:
         self._outcomes: dict[str, int] = {}
         self._room = CACHE_BYTES
 
-    def read(self) -> None:
+    def read(self) -> Spins:
         machines, ticks, outcomes = self._machines, self._ticks, self._outcomes
         episode_at, machine_at, tick_at, payout_at = self._table.positions
         width, unseen = self._table.width, UNSEEN
@@ -58,21 +72,17 @@ class _Log:
             except LookupError:  # a new cell, a short row, or a tick past the cutoff
                 pass
             self._examine(row)
+        return self._spins
 
-    def _examine(self, row: list[str]) -> None:
+    def _examine(self, row: Sequence[str]) -> None:
         """Apply every rule to a row that the caches could not settle."""
         table = self._table
         if (cells := table.cells(row)) is None:
             return
-        spins = self._spins.get((cells[0], cells[1]))
-        if spins is None:
-            raise table.error(
-                f"found the unknown machine {shown(cells[1])} of episode {shown(cells[0])}, "
-                "expected a machine of queries.csv"
-            )
-        tick = table.whole("tick", cells[2], 0)
+        spins, tick = self._place(*cells[:3])
         if tick >= len(spins):
             self.late += 1
+            self.overruns[cells[0]] = max(tick - len(spins), self.overruns.get(cells[0], 0))
             return
         outcome = table.outcome("payout", cells[3])
         if spins[tick] not in (UNSEEN, outcome):
@@ -82,6 +92,16 @@ class _Log:
             raise table.wrong("payout", cells[3], expected)
         spins[tick] = outcome
         self._remember([row[n] for n in table.positions], spins, tick, outcome)
+
+    def _place(self, episode_id: str, machine_id: str, tick: str) -> tuple[bytearray, int]:
+        """Where a row's spin belongs."""
+        spins = self._spins.get((episode_id, machine_id))
+        if spins is None:
+            raise self._table.error(
+                f"found the unknown machine {shown(machine_id)} of episode {shown(episode_id)}, "
+                "expected a machine of queries.csv"
+            )
+        return spins, self._table.whole("tick", tick, 0)
 
     def _remember(self, cells: list[str], spins: bytearray, tick: int, outcome: int) -> None:
         if self._room > 0:

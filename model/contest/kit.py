@@ -1,17 +1,19 @@
-"""Find a kit's files, in a folder or a ZIP, and read its splits as episodes."""
+"""Find a kit's files, in a folder, a ZIP or a bare log, and read its splits as episodes."""
 
 import stat
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from ..episode import Episode, Machine
+from ..episode import Episode
 from ..errors import HouseEdgeError
 from ..support.schema import Range, from_data, parse_json
-from .files import File, reading, zip_members
-from .history import read_history
+from .files import File, is_zip, reading, zip_members
+from .history import HISTORY_COLUMNS
 from .limits import MAX_METADATA_BYTES
-from .queries import Query, read_labels, read_queries
+from .queries import Query, read_queries
+from .split import read_split
+from .table import open_table
 
 SPLITS = ("train", "validation", "test")
 METADATA = "metadata.json"
@@ -38,6 +40,7 @@ class Kit(NamedTuple):
     root: File  # the `public` folder
     folders: dict[str, File]  # of the splits that are there
     files: frozenset[File]
+    is_log: bool = False  # a bare log is a test split of one file, its `root`
 
     def has(self, split: str) -> bool:
         return split in self.folders
@@ -54,6 +57,8 @@ class Kit(NamedTuple):
 
     def file(self, split: str, name: str) -> File:
         """One of a split's files, which must be there."""
+        if self.is_log:
+            raise self._needs_kit(f"{split}/{name}")
         if not self.has(split):
             raise HouseEdgeError(
                 f"{self.name}: no {split} split, only {' and '.join(self.folders)}; "
@@ -62,6 +67,8 @@ class Kit(NamedTuple):
         return self._present(self.folders[split].child(name))
 
     def metadata(self) -> Metadata:
+        if self.is_log:
+            raise self._needs_kit(METADATA)
         file = self._present(self.root.child(METADATA))
         with file.open() as stream:
             content = stream.read(MAX_METADATA_BYTES + 1)
@@ -83,16 +90,18 @@ class Kit(NamedTuple):
 
         With `labels`, the machines carry the outcomes in labels.csv, if the split has that file.
         """
-        queries = self.queries(split)
-        labels_file = self.folders[split].child("labels.csv")
-        outcomes = read_labels(labels_file, queries) if labels and labels_file in self.files else {}
-        history = read_history(self.file(split, "history.csv"), queries.values())
-        groups: dict[tuple[str, int], list[Machine]] = {}
-        for query_id, (episode_id, machine_id, kind, signal, cutoff) in queries.items():
-            spins = bytes(history.pop((episode_id, machine_id)))
-            machine = Machine(query_id, machine_id, kind, signal, spins, outcomes.get(query_id))
-            groups.setdefault((episode_id, cutoff), []).append(machine)
-        return in_content_order([Episode(*key, tuple(group)) for key, group in groups.items()])
+        if self.is_log and self.has(split):
+            return read_split(self.root, None)
+        queries, history = (self.file(split, name) for name in LOGS)
+        outcomes = self.folders[split].child("labels.csv")
+        return read_split(history, queries, outcomes if labels and outcomes in self.files else None)
+
+    def split_to_fit(self) -> str:
+        """Train or, without it, the split that would be forecast."""
+        return "train" if self.has("train") else self.split or [*self.folders][-1]
+
+    def _needs_kit(self, name: str) -> HouseEdgeError:
+        return HouseEdgeError(f"{self.name}: a bare log, expected a kit that holds {name}")
 
     def _present(self, file: File) -> File:
         if file not in self.files:
@@ -100,24 +109,16 @@ class Kit(NamedTuple):
         return file
 
 
-def in_content_order(episodes: list[Episode]) -> list[Episode]:
-    """Episodes and their machines sorted by what they hold. IDs only break exact ties."""
-
-    def content(machine: Machine) -> tuple[str, int, bytes, int]:
-        return machine.kind, machine.signal, machine.spins, machine.label or 0
-
-    ordered = [
-        e._replace(machines=tuple(sorted(e.machines, key=lambda m: (content(m), m.query_id))))
-        for e in episodes
-    ]
-    return sorted(ordered, key=lambda e: ([*map(content, e.machines)], e.episode_id))
-
-
 def read_kit(path: Path | str) -> Kit:
-    """The kit at `path`: its `public` folder, the folder above, its ZIP, or one split's folder."""
+    """The kit at `path`: `public`, the folder above, its ZIP, one split's folder, or a bare log."""
     path = Path(path)
     with reading(path):
-        kit = _folder_kit(path) if path.is_dir() else _zip_kit(path)
+        if path.is_dir():
+            kit = _folder_kit(path)
+        elif stat.S_ISREG(path.stat().st_mode):
+            kit = _zip_kit(path) if is_zip(path) else _log_kit(path)
+        else:
+            raise HouseEdgeError(f"{path}: a device or a pipe, expected a folder or a file")
     if not kit.folders:
         raise HouseEdgeError(
             f"{path}: no kit here; expected train, validation or test folders "
@@ -139,9 +140,13 @@ def _folder_kit(path: Path) -> Kit:
     return _assemble(path, File(named.parent), exists, File(named))
 
 
+def _log_kit(path: Path) -> Kit:
+    log = File(path)
+    with open_table(log, HISTORY_COLUMNS):  # so that any other file is refused at once
+        return Kit(str(path), "test", log, {"test": log}, frozenset([log]), is_log=True)
+
+
 def _zip_kit(path: Path) -> Kit:
-    if not stat.S_ISREG(path.stat().st_mode):
-        raise HouseEdgeError(f"{path}: a device or a pipe, expected a kit's folder or its ZIP")
     members = {name for name in zip_members(path) if "__MACOSX" not in name.split("/")}
 
     def exists(file: File) -> bool:

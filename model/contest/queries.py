@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..errors import HouseEdgeError
-from .files import File
 from .limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
-from .table import Table, open_table
+from .table import Source, Table, open_table
 
 T = TypeVar("T")
 QUERY_COLUMNS = ("episode_id", "machine_id", "machine_type", "signal", "cutoff")
@@ -23,15 +22,15 @@ class Query(NamedTuple):
 
 
 def read_per_query(
-    file: File, columns: Sequence[str], convert: Callable[[Table, list[str]], T]
+    source: Source, columns: Sequence[str], convert: Callable[[Table, list[str]], T]
 ) -> dict[str, T]:
     """By query ID, what `convert` makes of the row's cells in `columns`."""
     values: dict[str, T] = {}
     lines: dict[str, int] = {}
-    with open_table(file, ("query_id", *columns)) as table:
+    with open_table(source, ("query_id", *columns)) as table:
         for query_id, *cells in table:
             if table.name("query_id", query_id) in lines:
-                expected = f"each query once, but it is also on line {lines[query_id]}"
+                expected = f"each query once, but it is also on {table.unit} {lines[query_id]}"
                 raise table.wrong("query_id", query_id, expected)
             if len(values) == MAX_QUERIES:
                 raise table.error(f"too many queries, expected at most {MAX_QUERIES:,} in a split")
@@ -39,15 +38,17 @@ def read_per_query(
     return values
 
 
-def read_queries(file: File) -> dict[str, Query]:
+def read_queries(source: Source) -> dict[str, Query]:
     """A split's queries by ID, consistent with each other and within the limits."""
-    return read_per_query(file, QUERY_COLUMNS, _Roster().admit)
+    return read_per_query(source, QUERY_COLUMNS, _Roster().admit)
 
 
-def read_labels(file: File, query_ids: Collection[str]) -> dict[str, int]:
+def read_labels(source: Source, query_ids: Collection[str]) -> dict[str, int]:
     """The outcome of each query."""
-    labels = read_per_query(file, ["outcome"], lambda table, row: table.outcome("outcome", row[0]))
-    expect_same_queries(str(file), labels, query_ids)
+    labels = read_per_query(
+        source, ["outcome"], lambda table, row: table.outcome("outcome", row[0])
+    )
+    expect_same_queries(str(source), labels, query_ids)
     return labels
 
 
@@ -100,10 +101,12 @@ class _Roster:
     def _join_episode(self, table: Table, query: Query) -> None:
         cutoff, lines = self._episodes.setdefault(query.episode_id, (query.cutoff, {}))
         if query.cutoff != cutoff:
-            expected = f"{cutoff} as on line {min(lines.values())}: an episode has one cutoff"
+            first = f"{table.unit} {min(lines.values())}"
+            expected = f"{cutoff} as on {first}: an episode has one cutoff"
             raise table.wrong("cutoff", str(query.cutoff), expected)
         if query.machine_id in lines:
-            expected = f"one query a machine, but it has another on line {lines[query.machine_id]}"
+            other = f"{table.unit} {lines[query.machine_id]}"
+            expected = f"one query a machine, but it has another on {other}"
             raise table.wrong("machine_id", query.machine_id, expected)
         if len(lines) == MAX_MACHINES:
             raise table.error(

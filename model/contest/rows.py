@@ -19,6 +19,8 @@ UNDECODED = "[\udc80-\udcff]"  # what errors="surrogateescape" makes of bytes th
 class Rows:
     """The rows of a CSV text, and the line that they have reached."""
 
+    unit = "line"
+
     def __init__(self, text: TextIO, name: str) -> None:
         self.name = name
         self._text = text

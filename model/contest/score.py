@@ -2,12 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..episode import Forecast
+from ..errors import HouseEdgeError
 from .answers import Answer, Answers, query_error
 from .queries import expect_same_queries
+from .submission import as_forecasts
 
 CONDITIONS = ("stable", "short_history", "drift", "shared_change")
 SMALLEST_REFERENCE_ERROR = 1e-9
@@ -30,8 +33,9 @@ class ConditionScore(NamedTuple):
     queries: int
 
 
-class Score(NamedTuple):
-    """The fields of the organizers' report."""
+@dataclass(frozen=True)
+class Score:
+    """The fields of the organizers' report. Iterating gives a row for each condition."""
 
     technical_points: float
     max_points: float
@@ -40,8 +44,11 @@ class Score(NamedTuple):
     season_id: str
     by_condition: dict[str, ConditionScore]
 
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return ({"condition": name, **part._asdict()} for name, part in self.by_condition.items())
+
     def json(self) -> str:
-        return json_text(self)
+        return json_text(vars(self))
 
     def table(self) -> str:
         rows = [["condition", "episodes", "queries", "error", "reference", "loss ratio"]]
@@ -54,11 +61,14 @@ class Score(NamedTuple):
         )
 
 
-def score(answers: Answers, forecasts: Mapping[str, Forecast]) -> Score:
-    """The score of forecasts for exactly the answers' queries."""
+def score(answers: Answers, forecasts: Any) -> Score:
+    """The score of forecasts for exactly the answers' queries: by query ID, or as a table."""
+    if not isinstance(answers, Answers):
+        found = type(answers).__name__
+        raise HouseEdgeError(f"found {found} for the answers, expected `read_answers(kit)`")
     by_condition = {
         condition: _condition_score(episodes)
-        for condition, episodes in episode_scores(answers, forecasts).items()
+        for condition, episodes in episode_scores(answers, as_forecasts(forecasts)).items()
     }
     ratio = mean([part.loss_ratio for part in by_condition.values()])
     round_name, season_id, max_points = answers.metadata

@@ -1,15 +1,16 @@
 """Forecasts to the contest's CSV, and back."""
 
 import math
+import reprlib
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
+from contextlib import suppress
+from typing import Any
 
 from ..episode import PAYOUTS, Forecast
 from ..errors import HouseEdgeError, Notice
-from .files import File
 from .queries import read_per_query
-from .table import Table
+from .table import Table, as_source
 
 PROBABILITY_COLUMNS = tuple(f"p_{payout}" for payout in PAYOUTS)
 COLUMNS = ("query_id", *PROBABILITY_COLUMNS)
@@ -19,7 +20,7 @@ DECIMALS = 9
 SMALLEST = 1e-9
 
 
-def submission_text(forecasts: Mapping[str, Forecast]) -> str:
+def submission_text(forecasts: Any) -> str:
     """The submission: sorted, with no payout at zero, and every value within 1e-9 of the forecast.
 
     >>> print(submission_text({"q": (0.75, 0.25, 0.0, 0.0, 0.0)}), end="")
@@ -29,11 +30,28 @@ def submission_text(forecasts: Mapping[str, Forecast]) -> str:
     # Each value is rounded on its own: spreading the remainder would magnify a last-bit change.
     template = "%s" + f",%.{DECIMALS}f" * len(PAYOUTS) + "\n"
     lines = [",".join(COLUMNS) + "\n"]
-    for query_id, forecast in sorted(forecasts.items()):
-        if not is_forecast(forecast):
-            raise HouseEdgeError(f"{query_id}: found {forecast}, expected five shares of 1")
+    for query_id, forecast in sorted(as_forecasts(forecasts).items()):
         lines.append(template % (query_id, *[p if p > SMALLEST else SMALLEST for p in forecast]))
     return "".join(lines)
+
+
+def as_forecasts(given: Any) -> dict[str, Forecast]:
+    """A user's forecasts, checked: by query ID, or as a table with a submission's columns."""
+    if isinstance(given, Mapping) and COLUMNS[0] not in given:
+        return {key: as_forecast(values, str(key)) for key, values in given.items()}
+    return read_forecasts(given)
+
+
+def as_forecast(values: Any, name: str) -> Forecast:
+    """Any five numbers that are probabilities, as floats. `name` stands for them in an error."""
+    with suppress(TypeError, ValueError, OverflowError):
+        values = tuple(values)
+        if is_forecast(values):
+            return tuple(map(float, values))
+    raise HouseEdgeError(
+        f"{name}: found {reprlib.repr(values)}, expected five shares of 1: "
+        "the probabilities of 0, 1, 2, 5 and 20, none negative, which sum to 1"
+    )
 
 
 def is_forecast(values: Forecast) -> bool:
@@ -46,22 +64,22 @@ def is_forecast(values: Forecast) -> bool:
     )
 
 
-def read_forecasts(path: Path | str | File) -> dict[str, Forecast]:
-    """The forecasts in a file with a submission's columns, each rescaled to sum to 1."""
-    file = path if isinstance(path, File) else File(Path(path))
-    rounded: list[int] = []
+def read_forecasts(given: Any) -> dict[str, Forecast]:
+    """The forecasts in a file or table with a submission's columns, each rescaled to sum to 1."""
+    source = as_source(given, "the forecasts")
+    rounded: list[str] = []
 
     def convert(table: Table, cells: list[str]) -> Forecast:
         forecast, total = parse_forecast(table, cells)
         if abs(total - 1) > SUM_TOLERANCE:
-            rounded.append(table.line)
+            rounded.append(f"{table.unit} {table.line}")
         return forecast
 
-    forecasts = read_per_query(file, PROBABILITY_COLUMNS, convert)
+    forecasts = read_per_query(source, PROBABILITY_COLUMNS, convert)
     if rounded:
         notice = (
-            f"{file}: rescaled rows that the organizers would refuse for not summing to 1 "
-            f"({len(rounded):,}, the first on line {rounded[0]})"
+            f"{source}: rescaled rows that the organizers would refuse for not summing to 1 "
+            f"({len(rounded):,}, the first on {rounded[0]})"
         )
         warnings.warn(notice, Notice, stacklevel=2)
     return forecasts

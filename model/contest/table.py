@@ -1,4 +1,4 @@
-"""The one reader of CSV files: any layout that people save, and errors that name the place."""
+"""The one reader of tables: any layout that people save, and errors that name the place."""
 
 import csv
 import io
@@ -6,11 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
+from os import PathLike
+from pathlib import Path
 
 from ..episode import PAYOUTS
 from ..errors import HouseEdgeError
 from .files import File
 from .limits import MAX_TITLE_LINES
+from .memory import InMemory
 from .rows import Rows, shown
 
 DELIMITERS = ",;\t"
@@ -18,18 +21,25 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")  # the contest's rule fo
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
 
+Source = File | InMemory
+
 
 class Table:
-    """The wanted columns of a CSV file. Iterating gives each row's cells, in the wanted order."""
+    """The wanted columns of a source. Iterating gives each row's cells, in the wanted order."""
 
-    def __init__(self, rows: Rows, columns: Sequence[str]) -> None:
-        self.error = rows.error
+    def __init__(self, rows: Rows | InMemory, columns: Sequence[str]) -> None:
+        self.error, self.unit = rows.error, rows.unit
         self._rows, self._columns = rows, columns
-        self._delimiter, self._header = _find_header(rows, columns)
-        self.width = len(self._header)
-        self.positions = [self._header.index(column) for column in columns]
+        self.raw_rows: Iterator[Sequence[str]]
+        if isinstance(rows, Rows):
+            self._delimiter, self.header = _find_header(rows, columns)
+            self.raw_rows = rows.split(self._delimiter)
+        else:
+            self._delimiter, self.header = ",", _header_in_memory(rows, columns)
+            self.raw_rows = rows.rows()
+        self.width = len(self.header)
+        self.positions = [self.header.index(column) for column in columns]
         self._pick = itemgetter(*self.positions)
-        self.raw_rows = rows.split(self._delimiter)
 
     def __iter__(self) -> Iterator[list[str]]:
         return filter(None, map(self.cells, self.raw_rows))
@@ -38,7 +48,7 @@ class Table:
     def line(self) -> int:
         return self._rows.line
 
-    def cells(self, row: list[str]) -> list[str] | None:
+    def cells(self, row: Sequence[str]) -> list[str] | None:
         """The wanted cells of a raw row, trimmed, or None for an empty row."""
         if not any(map(str.strip, row)):
             return None
@@ -88,7 +98,7 @@ class Table:
         # float() alone would take "nan", "1_0" and the digits of other scripts.
         return float(cell) if NUMBER.fullmatch(cell) else None
 
-    def _check_width(self, row: list[str]) -> None:
+    def _check_width(self, row: Sequence[str]) -> None:
         """Spreadsheets add and drop empty cells at a row's end; only that may change its width."""
         lacking = [c for c, n in zip(self._columns, self.positions, strict=True) if n >= len(row)]
         if lacking or any(map(str.strip, row[self.width :])):
@@ -97,14 +107,24 @@ class Table:
             raise self.error(f"{found} {fault}: found {len(row)} cells, expected {self.width}")
 
 
+def as_source(given: object, name: str) -> Source:
+    """A file, given as such or by its path, or else a table in memory to be called `name`."""
+    if isinstance(given, str | PathLike):
+        return File(Path(given))
+    return given if isinstance(given, File) else InMemory(given, name)
+
+
 @contextmanager
-def open_table(file: File, columns: Sequence[str]) -> Iterator[Table]:
-    """The table in `file`, which must have these columns, two or more."""
+def open_table(source: Source, columns: Sequence[str]) -> Iterator[Table]:
+    """The table in `source`, which must have these columns, two or more."""
+    if isinstance(source, InMemory):
+        yield Table(source, columns)
+        return
     with (
-        file.open() as stream,
+        source.open() as stream,
         io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text,
     ):
-        rows = Rows(text, str(file))
+        rows = Rows(text, str(source))
         try:
             yield Table(rows, columns)
         except csv.Error:
@@ -113,22 +133,36 @@ def open_table(file: File, columns: Sequence[str]) -> Iterator[Table]:
 
 def _find_header(rows: Rows, columns: Sequence[str]) -> tuple[str, list[str]]:
     """The delimiter and the names of the first line that holds all of the columns."""
-    expected = f"expected the columns {', '.join(columns)}"
     near_misses = []
     while rows.line <= MAX_TITLE_LINES and (line := rows.next_line()):
         for delimiter in DELIMITERS if line.strip() else "":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            header = ["_".join(cell.lower().split()) for cell in cells]
-            missing = [column for column in columns if column not in header]
-            if missing:
-                near_misses.append(
-                    (len(missing), rows.line, ", ".join(missing), shown(line.strip()))
-                )
-            elif repeated := [column for column in columns if header.count(column) > 1]:
-                raise rows.error(f"found the column {repeated[0]} twice, {expected} once each")
-            else:
+            header = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            if not (fault := _header_fault(header, columns, line.strip())):
                 return delimiter, header
+            if not (missing := len({*columns} - {*header})):
+                raise rows.error(fault)
+            near_misses.append((missing, rows.line, fault))
     if not near_misses:
-        raise rows.error(f"found no header, {expected}", line=1)
-    _, number, absent, found = min(near_misses)
-    raise rows.error(f"no column {absent} in the header {found}, {expected}", number)
+        raise rows.error(f"found no header, expected the columns {', '.join(columns)}", line=1)
+    _, number, fault = min(near_misses)
+    raise rows.error(fault, number)
+
+
+def _header_in_memory(table: InMemory, columns: Sequence[str]) -> list[str]:
+    header = _names(table.header or columns)  # an empty list of rows names no columns
+    if fault := _header_fault(header, columns, ",".join(table.header)):
+        raise HouseEdgeError(f"{table}: {fault}")
+    return header
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in cells]
+
+
+def _header_fault(header: list[str], columns: Sequence[str], text: str) -> str | None:
+    expected = f"expected the columns {', '.join(columns)}"
+    if missing := [column for column in columns if column not in header]:
+        return f"no column {', '.join(missing)} in the header {shown(text)}, {expected}"
+    if repeated := [column for column in columns if header.count(column) > 1]:
+        return f"found the column {repeated[0]} twice, {expected} once each"
+    return None

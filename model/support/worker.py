@@ -28,6 +28,8 @@ class Worker:
     """The parent's handle on a worker, which holds one call at a time."""
 
     def __init__(self) -> None:
+        if multiprocessing.current_process().daemon:  # as the processes of a Pool are
+            raise ChildProcessError("a daemon may start no process")
         context: Any = multiprocessing.get_context(_start_method())
         self._pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end,), daemon=True)

@@ -6,10 +6,13 @@ As the functions are pure, whatever a worker cannot do is simply done here inste
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from ..errors import HouseEdgeError
 
 if TYPE_CHECKING:
     from .worker import Worker
@@ -53,7 +56,12 @@ class Workers:
     """
 
     def __init__(self, jobs: int | None = None) -> None:
-        self.jobs = default_jobs() if jobs is None else jobs
+        if jobs is not None and not (hasattr(jobs, "__index__") and jobs >= 1):
+            raise HouseEdgeError(
+                f"found {jobs!r} workers, expected a whole number of 1 or more; "
+                "Workers() uses the cores that there are"
+            )
+        self.jobs = default_jobs() if jobs is None else int(jobs)
         self._pool: list[Worker] = []
 
     def __enter__(self) -> Self:
@@ -101,6 +109,16 @@ class Workers:
             self.jobs = len(self._pool) + 1
             return None
         return self._pool[-1]
+
+
+@contextmanager
+def sharing(workers: Workers | int | None) -> Iterator[Workers]:
+    """The caller's own workers, which stay as they are, or that many for the time being."""
+    if isinstance(workers, Workers):
+        yield workers
+    else:
+        with Workers(1 if workers is None else workers) as own:
+            yield own
 
 
 def _each(function: Callable[[T], R], items: list[T]) -> list[R]:
