@@ -20,13 +20,13 @@ class Cost(NamedTuple):
     peak_mib: float  # of the largest single process
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = perf_counter()
+def seconds(work: Callable[[], object], clock: Callable[[], float] = perf_counter) -> float:
+    start = clock()
     work()
-    return perf_counter() - start
+    return clock() - start
 
 
-def one_pass(kit: Kit) -> float:
+def one_pass(kit: Kit, clock: Callable[[], float] = perf_counter) -> float:
     """The unit of time: an empty `csv.reader` loop over the test history. The best of three."""
 
     def read() -> None:
@@ -34,7 +34,7 @@ def one_pass(kit: Kit) -> float:
             for _ in csv.reader(file):
                 pass
 
-    return min(seconds(read) for _ in range(3))
+    return min(seconds(read, clock) for _ in range(3))
 
 
 def run(*arguments: object, repeats: int = 1) -> Cost:

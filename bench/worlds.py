@@ -12,7 +12,7 @@ from model.mechanism import Mechanism
 from model.methods.registry import JOINT
 from model.params import Params, read_params
 from model.simulate.kit import write_kit
-from model.simulate.worlds import WORLDS, read_world
+from model.simulate.worlds import TWISTS, WORLDS, read_world
 from model.support.workers import Workers
 from model.words import CONSTANT_NAMES
 
@@ -71,7 +71,8 @@ def _differences(found: Mechanism, planted: Mechanism) -> str:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("worlds", nargs="*", default=list(WORLDS), help="names or world files")
+    plain = [name for name in WORLDS if name not in TWISTS]
+    parser.add_argument("worlds", nargs="*", default=plain, help="names or world files")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--validation", type=int, default=192, help="episodes to score on")
     args = parser.parse_args()

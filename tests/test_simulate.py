@@ -8,7 +8,7 @@ import pytest
 
 from model.episode import UNSEEN
 from model.simulate.play import simulate_episode, simulate_split
-from model.simulate.worlds import WORLDS, EpisodeCounts
+from model.simulate.worlds import TWISTS, WORLDS, EpisodeCounts
 
 
 def episodes_of(world, count, seed=3):
@@ -47,7 +47,7 @@ def assert_truth_follows_the_win_rule(world, count):
                 assert forecast == pytest.approx(expected, abs=1e-12)
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize("name", [name for name in WORLDS if name not in TWISTS])
 def test_true_probabilities_follow_the_win_rule(name):
     assert_truth_follows_the_win_rule(WORLDS[name], 4)
 

@@ -43,6 +43,12 @@ def test_the_manuals_example_loads(world_file):
     assert list(world.mechanism.payout_weights) == ["fruit"]
 
 
+def test_the_manuals_twist_loads(world_file):
+    played = world_file(MANUAL.split("```json")[2].split("```")[0]).mechanism
+    assert [term.kind for term in played.terms] == ["cycle", "payout"]
+    assert (played.changed_level, played.return_after) == (0.2, 30)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -59,6 +65,12 @@ def test_the_manuals_example_loads(world_file):
         ({"mechanism": {"peer_lag": 17}}, "peer_lag: found 17"),
         ({"mechanism": {"payout_weights": {"=cmd": [1] * 5}}}, "the name '=cmd'"),
         ({"mechanism": {"change_lead": [100, 55]}}, "change_lead to rise"),
+        ({"mechanism": {"terms": [{"kind": "moon", "effect": 1}]}}, "expected one of: cycle"),
+        ({"mechanism": {"terms": [{"kind": "won", "effect": 1}]}}, "just effect, kind, lag"),
+        ({"mechanism": {"terms": [{"kind": "won", "effect": 1, "lag": 1, "phase": 1}]}}, "just"),
+        ({"mechanism": {"terms": [{"kind": "won", "effect": -9, "lag": 1}] * 3}}, "at most 20"),
+        ({"mechanism": {"strength_by_type": {"stedy": 1}}}, "names 'stedy'"),
+        ({"base": "one-rule", "mechanism": {"new_rule": True}}, "two different rules"),
         ('{"mechanism": {"strength": NaN}}', "strength: found NaN"),
     ],
 )

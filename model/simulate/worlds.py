@@ -8,7 +8,7 @@ from ..contest.limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
 from ..errors import HouseEdgeError
 from ..rule import Rule, lag_sets, parity
 from ..support.schema import Range, from_data, parse_json, to_data
-from .constants import Constants, DrawnRule
+from .constants import Constants, DrawnRule, Term
 
 EpisodeCount = Annotated[int, Range(0, MAX_QUERIES)]
 Cutoff = Annotated[int, Range(1, MAX_CUTOFF)]
@@ -91,12 +91,55 @@ def _vary(description: str, **constants: Any) -> World:
     return World(description, MAIN.mechanism._replace(**constants))
 
 
+ADAPTATION = _vary(
+    "The contest's second round: lag pairs (1,4), (2,6) and (3,8)",
+    rules=_parities((1, 4), (2, 6), (3, 8)),
+)._replace(round="adaptation", max_points=20)
+MAIN_RULES = MAIN.mechanism.rules
+TYPE_STRENGTHS = {"balanced": 1.2, "jackpot": 2.2, "steady": 3.2}
+
+
+def _twist(description: str, *terms: Term, **constants: Any) -> World:
+    mechanism = ADAPTATION.mechanism._replace(terms=terms, **constants)
+    return ADAPTATION._replace(description=description, mechanism=mechanism)
+
+
+TWISTS = {
+    "seasons": _twist("A cycle of 17 ticks", Term("cycle", 0.9, period=17.0, phase=1.0)),
+    "echo": _twist("A win at lag 5 brings a loss", Term("won", -0.7, 5)),
+    "pity": _twist("Each of up to eight losses in a row helps", Term("losses", 0.25, 8)),
+    "cooldown": _twist("A payout of 5 or more at lag 2 hurts", Term("payout", -2.0, 2, at_least=5)),
+    "two-crowds": _twist("Peers also act at lag 7, the other way", Term("peers", -2.5, 7)),
+    "by-type": _twist("Each type has its own strength", strength_by_type=TYPE_STRENGTHS),
+    "by-signal": _twist("The strength is 2 + 1.1·signal", strength=2.0, strength_per_signal=1.1),
+    "several": _twist(
+        "Main's pairs, strengths by type, a cycle of 9 ticks and an echo at lag 7",
+        Term("cycle", 0.6, period=9.0),
+        Term("won", 0.5, 7),
+        rules=MAIN_RULES,
+        strength_by_type=TYPE_STRENGTHS,
+    ),
+    "partner": _twist("Each machine follows one other, at lag 2", Term("partner", 0.9, 2)),
+    "far": _twist("Lag pairs (2,11), (5,9) and (3,14)", rules=_parities((2, 11), (5, 9), (3, 14))),
+    "contagion": _twist(
+        "Main's pairs at strength 0.8, under a peer effect of 4 at lag 1",
+        rules=MAIN_RULES,
+        strength=0.8,
+        peer_effect=4.0,
+        peer_lag=1,
+    ),
+    "partial": _twist("A change takes m to −0.3", changed_level=-0.3),
+    "fades": _twist("Main's pairs; a change takes m to 0", rules=MAIN_RULES, changed_level=0.0),
+    "flips-back": _twist("A change is undone 45 ticks after it starts", return_after=45),
+    "restless": _twist("Every machine also flips about once in 110 ticks", flip_rate=1 / 110),
+    "new-rule": _twist("A change brings another pair and a fresh sign", new_rule=True),
+    "uneven": _twist(
+        "Each machine has its own strength, from 1 to 3.6", strength=2.3, strength_spread=1.3
+    ),
+}
 WORLDS = {
     "main": MAIN,
-    "adaptation": _vary(
-        "The contest's second round: lag pairs (1,4), (2,6) and (3,8)",
-        rules=_parities((1, 4), (2, 6), (3, 8)),
-    )._replace(round="adaptation", max_points=20),
+    "adaptation": ADAPTATION,
     "one-moved": _vary(
         "One pair of the three has moved, from (4,7) to (3,8)",
         rules=_parities((1, 3), (2, 5), (3, 8)),
@@ -159,6 +202,7 @@ WORLDS = {
     "many-machines": _vary("Twenty machines in an episode")._replace(machines=20),
     "low-cutoffs": _vary("Cutoffs from 80 to 120")._replace(cutoffs=(80, 120)),
     "high-cutoffs": _vary("Cutoffs from 500 to 700")._replace(cutoffs=(500, 700)),
+    **TWISTS,
 }
 
 
