@@ -34,7 +34,7 @@ class Page(HTMLParser):
         self.elements.append((tag, dict(attrs)))
 
     def handle_data(self, data):
-        if self.cdata_elem is None:
+        if self.cdata_elem not in ("script", "style"):  # newer Pythons count <title> as raw too
             self.words += data.split()
         elif self.elements[-1][1].get("id") == "data":
             self.data = json.loads(data)
