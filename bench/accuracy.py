@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from model import api
+from model import api, prediction
 from model.contest.answers import read_answers, read_bayes
 from model.contest.kit import Kit, read_kit
 from model.contest.score import CONDITIONS, score
@@ -52,7 +52,7 @@ def _unpruned(mechanism: Mechanism, episode: Episode) -> list[tuple[str, Forecas
 def _rows(name: str, kit: Kit, bayes: dict[str, Forecast], workers: Workers) -> Iterator[list[str]]:
     answers, episodes = read_answers(kit), kit.episodes("validation")
     best = score(answers, bayes).mean_loss_ratio
-    predict = partial(api.predict, kit, "validation", workers=workers)
+    predict = partial(prediction.predict, kit, "validation", workers=workers)
     true = Params(JOINT, true_mechanism(WORLDS[kit.metadata().round]), "")
     entries = {
         "true constants": api.forecast(episodes, true, workers),

@@ -10,10 +10,10 @@ from pathlib import Path
 from shutil import unpack_archive
 from tempfile import TemporaryDirectory
 
-from model import api
 from model.contest.kit import Kit, read_kit
 from model.contest.submission import submission_text
 from model.params import read_params
+from model.prediction import predict
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.workers import default_jobs
@@ -106,7 +106,7 @@ def one_episode_row(scratch: Path, seed: int) -> Row:
 def stage_rows(bench: Bench) -> Iterator[tuple[str, str]]:
     """Shares of one process's time, under the profiler."""
     with cProfile.Profile() as profile:
-        submission_text(api.predict(bench.kit, "test", read_params(bench.params)).forecasts)
+        submission_text(predict(bench.kit, "test", read_params(bench.params)).forecasts)
     functions = pstats.Stats(profile).get_stats_profile()
     shares = {stage: functions.func_profiles[name].cumtime for stage, name in STAGES.items()}
     shares["the rest"] = functions.total_tt - sum(shares.values())

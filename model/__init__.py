@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .version import VERSION
 
 if TYPE_CHECKING:
-    from .api import fit, forecast, predict
+    from .api import fit, forecast
     from .contest.answers import read_answers
     from .contest.kit import read_kit
     from .contest.score import score
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .contest.submission import submission_text
     from .errors import HouseEdgeError
     from .params import params_text, read_params
+    from .prediction import predict
     from .support.workers import Workers
 
 __version__ = VERSION
@@ -36,7 +37,7 @@ __all__ = [
     "submission_text",
 ]
 _HOMES = {
-    "api": ("fit", "forecast", "predict"),
+    "api": ("fit", "forecast"),
     "contest.answers": ("read_answers",),
     "contest.kit": ("read_kit",),
     "contest.score": ("score",),
@@ -44,6 +45,7 @@ _HOMES = {
     "contest.submission": ("submission_text",),
     "errors": ("HouseEdgeError",),
     "params": ("params_text", "read_params"),
+    "prediction": ("predict",),
     "support.workers": ("Workers",),
 }
 

@@ -1,6 +1,7 @@
 """What a forecaster sees: episodes of machines and their spins."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import NamedTuple
 
 PAYOUTS = (0, 1, 2, 5, 20)
@@ -53,3 +54,21 @@ class Episode(NamedTuple):
 def total_spins(episodes: Iterable[Episode]) -> int:
     """How many spins are in all these logs."""
     return sum(episode.seen_spins() for episode in episodes)
+
+
+def episode_digest(episode: Episode) -> bytes:
+    """A hash of what an episode shows, whatever its IDs and the order of its machines."""
+    content = sha256()
+    for kind, signal, spins in sorted((m.kind, m.signal, m.spins) for m in episode.machines):
+        content.update(f"{kind},{signal},{len(spins)},".encode() + spins)
+    return content.digest()
+
+
+def in_neutral_order(episodes: Iterable[Episode]) -> list[Episode]:
+    """A fixed order that favours nothing, so that the first few are a fair sample."""
+    return sorted(episodes, key=episode_digest)
+
+
+def split_digest(episodes: Iterable[Episode]) -> str:
+    """A hash of a split's histories, whatever their order."""
+    return sha256(b"".join(sorted(map(episode_digest, episodes)))).hexdigest()

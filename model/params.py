@@ -1,18 +1,29 @@
-"""`params.json`: a method, its fitted state, and a digest of what it was fitted on."""
+"""`params.json`: a method, its fitted state, and what it was fitted on."""
 
-from collections.abc import Iterable
-from hashlib import sha256
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .episode import Episode
+from .episode import Episode, split_digest, total_spins
 from .errors import HouseEdgeError
 from .findings import Findings
 from .methods.registry import METHOD_NAMES, method
+from .migrations import FORMAT_VERSION, migrated
 from .support.schema import from_data, parse_json, to_data, to_text
 
-FORMAT_VERSION = 1
 MAX_BYTES = 20_000_000
+
+
+class Origin(NamedTuple):
+    """The split of a kit that parameters were fitted on. Only the fit itself ever sets this."""
+
+    round: str | None  # like the season, unknown if the kit had no metadata
+    season_id: str | None
+    split: str
+    episodes: int
+    spins: int
+    types: tuple[str, ...]
+    simulated: bool  # whether the kit was marked as simulated
 
 
 class Params(NamedTuple):
@@ -20,14 +31,28 @@ class Params(NamedTuple):
 
     method: str
     state: Any  # of the method's `state_type`
-    digest: str
+    digest: str  # of the histories that it was fitted on
     findings: Findings | None = None
+    origin: Origin | None = None  # unknown in format 1, and for a fit on bare episodes
+
+    def is_fitted_on(self, episodes: Sequence[Episode]) -> bool:
+        """Whether the fit saw just these histories.
+
+        The size must agree too: release 0.1.0 could put a kit's digest on another kit's fit.
+        """
+        size = self.origin or self.findings
+        return (
+            size is not None
+            and (size.episodes, size.spins) == (len(episodes), total_spins(episodes))
+            and self.digest == split_digest(episodes)
+        )
 
 
 class _Document(NamedTuple):
     format_version: int
     method: str
     train_digest: str
+    origin: Origin | None
     state: Any
     findings: Findings | None = None
 
@@ -36,24 +61,6 @@ class _Document(NamedTuple):
             raise ValueError(f"found format {self.format_version}, expected {FORMAT_VERSION}")
         if self.method not in METHOD_NAMES:
             raise ValueError(f"found the method {self.method!r}, expected one of {METHOD_NAMES}")
-
-
-def episode_digest(episode: Episode) -> bytes:
-    """A hash of what an episode shows, whatever its IDs and the order of its machines."""
-    content = sha256()
-    for kind, signal, spins in sorted((m.kind, m.signal, m.spins) for m in episode.machines):
-        content.update(f"{kind},{signal},{len(spins)},".encode() + spins)
-    return content.digest()
-
-
-def in_neutral_order(episodes: Iterable[Episode]) -> list[Episode]:
-    """A fixed order that favours nothing, so that the first few are a fair sample."""
-    return sorted(episodes, key=episode_digest)
-
-
-def split_digest(episodes: Iterable[Episode]) -> str:
-    """A hash of a split's histories, whatever their order."""
-    return sha256(b"".join(sorted(map(episode_digest, episodes)))).hexdigest()
 
 
 def as_stored(params: Params) -> Params:
@@ -77,8 +84,8 @@ def read_params(path: str | Path) -> Params:
 
 
 def _to_document(params: Params) -> Any:
-    name, state, digest, findings = params
-    return to_data(_Document(FORMAT_VERSION, name, digest, state, findings))
+    name, state, digest, findings, origin = params
+    return to_data(_Document(FORMAT_VERSION, name, digest, origin, state, findings))
 
 
 def _from_document(data: Any, source: str) -> Params:
@@ -88,9 +95,9 @@ def _from_document(data: Any, source: str) -> Params:
             f"{source}: found format {version}, from a newer House Edge, expected "
             f"{FORMAT_VERSION}; upgrade, or fit again"
         )
-    document = from_data(_Document, data, source)
+    document = from_data(_Document, migrated(data), source)
     state: Any = from_data(method(document.method).state_type, document.state, f"{source}: state")
     # A constant that was left out must not quietly count as absent.
     if missing := [name for name in state._fields if name not in document.state]:
         raise HouseEdgeError(f"{source}: state: the key {missing[0]!r} is missing")
-    return Params(document.method, state, document.train_digest, document.findings)
+    return Params(document.method, state, document.train_digest, document.findings, document.origin)

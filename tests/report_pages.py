@@ -4,9 +4,9 @@ import json
 from html.parser import HTMLParser
 
 from bench.truth import true_mechanism
-from model import api
 from model.contest.kit import read_kit
 from model.params import Params
+from model.prediction import predict
 from model.report.page import report_html
 from model.simulate.worlds import WORLDS
 from model.support.workers import SERIAL
@@ -17,7 +17,7 @@ TRUE_PARAMS = Params("joint", true_mechanism(WORLDS["main"]), "")
 def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **options):
     """The page and the prediction behind it. Nothing is refitted unless `options` say so."""
     kit = read_kit(path)
-    prediction = api.predict(kit, split, stored, **{"refit": False, **options})
+    prediction = predict(kit, split, stored, **{"refit": False, **options})
     return report_html(kit, split, prediction, stored, workers), prediction
 
 

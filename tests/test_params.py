@@ -8,9 +8,10 @@ from random import Random
 import pytest
 
 from model import api
+from model.episode import split_digest
 from model.errors import HouseEdgeError
 from model.methods.registry import METHOD_NAMES
-from model.params import params_text, read_params, split_digest
+from model.params import params_text, read_params
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 
@@ -53,9 +54,15 @@ def test_a_fit_survives_its_file_unchanged(tmp_path, method):
     assert read(tmp_path, params_text(params)) == params
 
 
-@pytest.mark.parametrize("path", [SHIPPED, *RELEASED], ids=lambda path: path.name)
-def test_released_files_open_whole(path):
-    assert json.loads(params_text(read_params(path))) == json.loads(path.read_bytes())
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
+def test_released_files_open_whole_and_gain_no_origin(path):
+    expected = json.loads(path.read_bytes()) | {"format_version": 2, "origin": None}
+    assert json.loads(params_text(read_params(path))) == expected
+
+
+def test_the_shipped_file_is_current_and_owns_up_to_being_simulated():
+    assert params_text(read_params(SHIPPED)) == SHIPPED.read_text()
+    assert read_params(SHIPPED).origin.simulated
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -67,8 +74,8 @@ def test_an_editors_encoding_and_line_ends_change_nothing(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2, "novel": 0', "format 2, from a newer"),
-        ('"format_version": 1', '"format_version": 0', "found format 0, expected 1"),
+        ('"format_version": 2', '"format_version": 3, "novel": 0', "format 3, from a newer"),
+        ('"format_version": 2', '"format_version": 0', "found format 0, expected 2"),
         ('"method": "joint"', '"method": "magic"', "found the method 'magic'"),
         ('"peer_lag": 3', '"peer_lag": 17', "peer_lag: found 17, expected a number from 1 to 16"),
         ('"peer_lag": 3', '"peer_lag": "3"', "expected a whole number"),

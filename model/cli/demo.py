@@ -16,6 +16,7 @@ from ..contest.submission import submission_text
 from ..entry.pack import has_queries
 from ..errors import HouseEdgeError
 from ..fitting.account import describe
+from ..prediction import predict
 from ..report.page import report_html
 from ..support.output import Output
 from ..support.workers import Workers
@@ -47,7 +48,7 @@ def run(args: Namespace, console: Console) -> None:
             console.wrote(what, outputs[name].name, text.encode())
 
         console.progress("Fitting")
-        validation = api.predict(kit, "validation", None, method=args.method, workers=workers)
+        validation = predict(kit, "validation", None, method=args.method, workers=workers)
         if validation.fit:
             console.result(describe(validation.fit))
         console.progress("Forecasting")

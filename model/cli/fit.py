@@ -5,11 +5,11 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from .. import api
 from ..contest.kit import read_kit
 from ..errors import HouseEdgeError
 from ..fitting.account import describe
 from ..params import params_text
+from ..prediction import fit_split
 from ..support.output import STDOUT, Output
 from ..support.workers import Workers
 from .console import Console
@@ -36,7 +36,7 @@ def run(args: Namespace, console: Console) -> None:
         if not episodes:
             raise HouseEdgeError(f"{kit.file('train', 'queries.csv')}: no queries to fit on")
         console.progress(f"Fitting {len(episodes):,} episodes")
-        params = api.fit(episodes, args.method, workers)
+        params = fit_split(kit, "train", episodes, args.method, workers)
         content = params_text(params).encode()
         (console.note if _is_stdout(output.name) else console.result)(describe(params))
         output.write(content)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from .. import api
+from .. import prediction
 from ..contest.kit import Kit
 from ..errors import HouseEdgeError
 from ..params import Params, read_params
@@ -41,11 +41,11 @@ def stored_params(args: Namespace) -> Params | None:
 
 def predict(
     args: Namespace, kit: Kit, split: str, stored: Params | None, workers: Workers, console: Console
-) -> api.Prediction:
+) -> prediction.Prediction:
     console.progress(f"Forecasting {split}")
-    prediction = api.predict(
+    made = prediction.predict(
         kit, split, stored, method=args.method, refit=not args.no_refit, workers=workers
     )
-    if prediction.notice:
-        console.note(f"note: {prediction.notice}")
-    return prediction
+    for line in filter(None, [made.notice, *made.doubts]):
+        console.note(f"note: {line}")
+    return made

@@ -30,6 +30,7 @@ class Metadata(NamedTuple):
     round: str
     season_id: str
     max_points: Annotated[float, Range(1e-6, 1e6)]
+    simulated: bool = False
 
 
 class Kit(NamedTuple):
@@ -78,6 +79,8 @@ class Kit(NamedTuple):
             )
         data = parse_json(content, str(file))
         if isinstance(data, dict):
+            if data.get("suite_version") == "house-edge-simulator":  # the mark of release 0.1.0
+                data["simulated"] = True
             data = {key: value for key, value in data.items() if key in Metadata._fields}
         return from_data(Metadata, data, str(file))
 

@@ -71,7 +71,7 @@ def score(answers: Answers, forecasts: Any) -> Score:
         for condition, episodes in episode_scores(answers, as_forecasts(forecasts)).items()
     }
     ratio = mean([part.loss_ratio for part in by_condition.values()])
-    round_name, season_id, max_points = answers.metadata
+    round_name, season_id, max_points, _ = answers.metadata
     return Score(points(ratio, max_points), max_points, ratio, round_name, season_id, by_condition)
 
 

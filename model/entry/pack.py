@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile, ZipInfo
 
-from ..api import Prediction
 from ..contest.files import File
 from ..contest.kit import Metadata
 from ..contest.queries import read_per_query
 from ..contest.submission import PROBABILITY_COLUMNS
-from ..episode import Episode
+from ..episode import Episode, split_digest
 from ..errors import HouseEdgeError
-from ..params import Params, params_text, split_digest
+from ..params import Params, params_text
+from ..prediction import Prediction
 from ..version import VERSION
 from .rules import README, RECIPE, STANDARD_RECIPE, Recipe, read_readme
 
@@ -98,7 +98,9 @@ def split_use(prediction: Prediction, pinned: bool) -> SplitUse:
         return PINNED
     if prediction.notice and not prediction.fit:
         return KEPT
-    return FITTED_ON_TRAIN if prediction.has_train else FITTED_ON_TEST
+    return (
+        FITTED_ON_TEST if (o := prediction.params.origin) and o.split == "test" else FITTED_ON_TRAIN
+    )
 
 
 class Entry(NamedTuple):

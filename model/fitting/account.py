@@ -14,7 +14,7 @@ from .em import TOLERANCE
 
 def describe(params: Params) -> str:
     """The text that `fit` prints."""
-    name, state, _, findings = params
+    name, state, _, findings, _ = params
     assert findings, "only a fit can be described"
     lines = [f"Fitted {findings.episodes:,} episodes, {findings.spins:,} spins."]
     if name == JOINT and findings.joint:

@@ -8,10 +8,9 @@ from math import fsum, inf
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..episode import Episode, total_spins
+from ..episode import Episode, in_neutral_order, total_spins
 from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
-from ..params import in_neutral_order
 from ..support.workers import SERIAL, Workers
 from .discover import Discovery, discover
 from .expect import Expected, combined, expect

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..episode import Episode, total_spins
+from ..episode import Episode, in_neutral_order, split_digest, total_spins
 from ..findings import Findings
 from ..fitting.em import fit_joint
-from ..params import Params, as_stored, in_neutral_order, split_digest
+from ..params import Params, as_stored
 from ..support.workers import Workers
 from .comparison import beats_holder, race, without_held_out
 from .registry import JOINT, METHOD_NAMES, method

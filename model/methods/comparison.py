@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from ..episode import UNSEEN, Episode
 from ..findings import Standing
-from ..inference.infer import infer
-from ..inference.pruning import COARSE
 from ..params import Params
 from ..support.workers import Workers
-from .registry import JOINT, method
+from .registry import method
 
 HELD_OUT = 4  # the latest ticks of each episode
 # Episodes and ticks, while the result is close. Episodes of few machines count for less.
@@ -20,7 +18,6 @@ STAGES = ((10, 2), (32, 2), (96, 2), (96, HELD_OUT))
 USUAL_MACHINES = 8
 MATERIAL = 0.004  # a lead in Brier loss that would be a pity to miss
 DECISIVE = 2  # standard errors
-EVIDENCE_STAGES = (24, 192)
 
 
 class Lead(NamedTuple):
@@ -39,9 +36,6 @@ class Lead(NamedTuple):
 
     def is_decisive(self, errors: float = DECISIVE) -> bool:
         return self.error is not None and self.mean > errors * self.error
-
-    def reversed(self) -> "Lead":
-        return Lead(-self.mean, self.error)
 
 
 def without_held_out(episode: Episode) -> Episode:
@@ -116,27 +110,3 @@ def _is_close(standing: Standing) -> bool:
 def beats_holder(standing: Standing) -> bool:
     """Ahead on both halves of the episodes, and by more than chance."""
     return min(standing.halves) > 0 and Lead(standing.lead, standing.error).is_decisive()
-
-
-def lead(challenger: Params, holder: Params, episodes: Sequence[Episode], workers: Workers) -> Lead:
-    """How far the challenger is ahead, on episodes outside both fits.
-
-    A joint model's evidence is the product of its one-step-ahead forecasts of *every* spin. So two
-    of them are compared by that, and any other pair by the latest spins.
-    """
-    if (challenger.method, holder.method) != (JOINT, JOINT):
-        (standing,) = race(holder, [challenger], episodes, workers)
-        return Lead(standing.lead, standing.error)
-    leads: list[float] = []
-    for count in EVIDENCE_STAGES:
-        more = episodes[len(leads) : count]
-        ours, theirs = (workers.map(partial(_log_evidence, p), more) for p in (challenger, holder))
-        leads += map(sub, ours, theirs)
-        found = Lead.of(leads)
-        if found.is_decisive(2 * DECISIVE) or found.reversed().is_decisive(2 * DECISIVE):
-            break
-    return found
-
-
-def _log_evidence(params: Params, episode: Episode) -> float:
-    return infer(episode, params.state, COARSE).log_evidence

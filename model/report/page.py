@@ -7,7 +7,6 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from ..api import Prediction
 from ..contest.answers import Answers, read_answers
 from ..contest.kit import METADATA, Kit
 from ..contest.score import Score, score
@@ -16,6 +15,7 @@ from ..mechanism import Mechanism
 from ..methods import baselines
 from ..methods.registry import JOINT
 from ..params import Params
+from ..prediction import Prediction
 from ..support.workers import Workers
 from ..version import VERSION
 from . import summary

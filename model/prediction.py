@@ -1,0 +1,145 @@
+"""Forecast a kit's split: which parameters to use, and what is doubtful about the result."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .api import fit, forecast
+from .contest.kit import Kit
+from .episode import LOSS, MAX_LAG, UNSEEN, Episode, Forecast, total_spins
+from .errors import HouseEdgeError, Notice
+from .methods.registry import BASELINES
+from .params import Origin, Params
+from .support.workers import SERIAL, Workers
+
+FEWEST_WINS = 300  # about half an episode of the contest
+FAR_RICHER = 10  # histories with this many times the wins of a thin train split teach far more
+MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut in half has more
+
+
+class Prediction(NamedTuple):
+    episodes: list[Episode]
+    forecasts: dict[str, Forecast]  # by query ID
+    params: Params  # as used; predicting again from these refits nothing
+    notice: str | None  # one line on what was done, unless the stored parameters simply applied
+    fit: Params | None  # set if the parameters were fitted just now
+    doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
+
+
+def predict(
+    kit: Kit,
+    split: str,
+    stored: Params | None,
+    *,
+    method: str | None = None,
+    refit: bool = True,
+    workers: Workers = SERIAL,
+) -> Prediction:
+    """Forecast a split, fitting first unless the stored parameters come from the train split."""
+    if stored and method not in (None, stored.method):
+        if not refit:
+            raise HouseEdgeError(
+                f"the stored parameters are for {stored.method}, not {method}; "
+                f"allow a refit, or give parameters fitted for {method}"
+            )
+        stored = None
+    if not (refit or stored):
+        raise HouseEdgeError("there are no stored parameters, so a refit is needed")
+    # Forecasting train itself must not see its labels, so it is then treated like any histories.
+    reads_train = refit and split != "train" and kit.has("train")
+    pending = workers.start(kit.episodes, "train", True) if reads_train else list
+    episodes = kit.episodes(split)
+    train = pending()
+
+    if stored and (not refit or stored.is_fitted_on(train)):
+        params, notice = stored, None
+    elif _is_usable(train, episodes, method):
+        params = fit_split(kit, "train", train, method, workers)
+        notice = _fitted(params, stored, "the train split")
+    else:
+        params, notice = _without_train(kit, split, episodes, stored, method, workers)
+    _note_new_types(episodes, params.origin.types if params.origin else _types(train))
+    forecasts = forecast(episodes, params, workers)
+    fresh = None if params is stored else params
+    return Prediction(episodes, forecasts, params, notice, fresh, _cut_short(episodes, split))
+
+
+def fit_split(
+    kit: Kit, split: str, episodes: Sequence[Episode], method: str | None, workers: Workers
+) -> Params:
+    """Fit on the episodes of a kit's split, and record that as the origin."""
+    return fit(episodes, method, workers)._replace(origin=_origin(kit, split, episodes))
+
+
+def _origin(kit: Kit, split: str, episodes: Sequence[Episode]) -> Origin:
+    size = len(episodes), total_spins(episodes), _types(episodes)
+    try:
+        metadata = kit.metadata()
+    except HouseEdgeError:  # a fit needs only the tables
+        return Origin(None, None, split, *size, simulated=False)
+    return Origin(metadata.round, metadata.season_id, split, *size, metadata.simulated)
+
+
+def _without_train(
+    kit: Kit,
+    split: str,
+    episodes: list[Episode],
+    stored: Params | None,
+    method: str | None,
+    workers: Workers,
+) -> tuple[Params, str | None]:
+    """Fit on the histories, unless they are too thin or the stored fit is of this very kit."""
+    if stored:
+        ours, theirs = _origin(kit, split, episodes), stored.origin
+        same_kit = ours.round and theirs and theirs[:2] == ours[:2]  # the round and the season
+        if same_kit or stored.is_fitted_on(episodes):
+            return stored, None
+        if _wins(episodes) < FEWEST_WINS:
+            return stored, "using the stored parameters, as this kit has too few wins to fit on"
+    params = fit_split(kit, split, episodes, method, workers)
+    source = "the histories to forecast (there is no usable train split)"
+    return params, _fitted(params, stored, source)
+
+
+def _fitted(params: Params, stored: Params | None, source: str) -> str:
+    action = "the stored parameters are from another kit; refitted" if stored else "fitted"
+    return f"{action} {params.method} in memory, on {source}"
+
+
+def _is_usable(train: list[Episode], targets: list[Episode], method: str | None) -> bool:
+    """A train split with hardly a win teaches less than far richer histories do."""
+    if method in BASELINES:  # the organizers define these by train, whatever it holds
+        return any(episode.seen_spins() for episode in train)
+    wins = _wins(train)
+    return wins >= FEWEST_WINS or wins * FAR_RICHER > _wins(targets)
+
+
+def _wins(episodes: list[Episode]) -> int:
+    return sum(e.seen_spins() - sum(m.spins.count(LOSS) for m in e.machines) for e in episodes)
+
+
+def _types(episodes: Sequence[Episode]) -> tuple[str, ...]:
+    return tuple(sorted({machine.kind for episode in episodes for machine in episode.machines}))
+
+
+def _note_new_types(episodes: list[Episode], known: tuple[str, ...]) -> None:
+    if known and (new := [kind for kind in _types(episodes) if kind not in known]):
+        count = sum(machine.kind in new for episode in episodes for machine in episode.machines)
+        notice = (
+            f"machines of a type that the fit never saw: {count:,} "
+            f"({', '.join(map(repr, new)):.200}); it saw {', '.join(map(repr, known)):.200}"
+        )
+        warnings.warn(notice, Notice, stacklevel=3)
+
+
+def _cut_short(episodes: list[Episode], split: str) -> list[str]:
+    """A doubt if the histories stop before the cutoffs, which the contest's never do."""
+    latest = [machine.spins[-MAX_LAG:] for episode in episodes for machine in episode.machines]
+    early = [spins for spins in latest if spins and spins[-1] == UNSEEN]
+    blank = sum(spins.count(UNSEEN) == len(spins) for spins in early)
+    if not blank and len(early) <= MOST_GAPS * len(latest):
+        return []
+    return [
+        f"the {split} history looks cut short: {len(early):,} of {len(latest):,} machines lack "
+        f"the spin just before the cutoff, and {blank:,} have none in the last {MAX_LAG} ticks"
+    ]
