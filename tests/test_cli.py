@@ -130,8 +130,8 @@ def test_parameters_on_stdout_are_not_mixed_with_the_account(cli, small_kit):
 def test_simulate_takes_counts_and_a_world_file(cli, tmp_path):
     (tmp_path / "world.json").write_text('{"base": "adaptation", "machines": 2}')
     cli("simulate", "--out", "kit", "--world", "world.json", "--episodes", 4, 0, 3, "--seed", 5)
-    metadata = json.loads((tmp_path / "kit/public/metadata.json").read_text())
-    assert (metadata["round"], metadata["seed"]) == ("adaptation", 5)
+    metadata = json.loads((tmp_path / "kit/private/metadata.json").read_text())
+    assert (metadata["world"]["round"], metadata["seed"]) == ("adaptation", 5)
     assert (tmp_path / "kit/public/test/queries.csv").read_text().count("\n") == 1 + 3 * 2
     assert not (tmp_path / "kit/public/validation").exists()
 

@@ -1,4 +1,4 @@
-"""Say whether B is really better than A on the validation split."""
+"""Say whether B is really better than A."""
 
 from argparse import Namespace
 
@@ -13,14 +13,15 @@ EXAMPLE = "--data public old.csv new.csv"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add("a", metavar="A", help="forecasts made with --split validation")
+    parser.add("a", metavar="A", help="forecasts for the split")
     parser.add("b", metavar="B", help="their challenger")
+    parser.add_scored_split()
     parser.add_json()
     parser.add("--seed", type=int, default=0, metavar="N", help="the bootstrap's seed")
 
 
 def run(args: Namespace, console: Console) -> None:
-    answers = read_answers(read_kit(args.data))
+    answers = read_answers(read_kit(args.data), args.split)
     a, b = map(answers.read_forecasts, (args.a, args.b))
     result = compare(answers, a, b, args.seed)
     console.result(result.json() if args.json else result.table())

@@ -1,7 +1,7 @@
 """Simulate a kit, fit, predict, score and report, with nothing to download.
 
-DIR is left holding the kit (public), submission.csv, validation.csv and
-report.html.
+DIR is left holding the kit (public and private), submission.csv,
+validation.csv and report.html.
 """
 
 from argparse import Namespace

@@ -36,6 +36,10 @@ class Parser(ArgumentParser):
     def add_split(self) -> None:
         self.add("--split", choices=SPLITS, help="the split to work on (default: test)")
 
+    def add_scored_split(self) -> None:
+        about = "the split that was forecast; test needs a simulated kit (default: validation)"
+        self.add("--split", choices=("validation", "test"), default="validation", help=about)
+
     def add_method(self) -> None:
         about = f"one of {', '.join(METHOD_NAMES)} (default: chosen by the fit)"
         self.add("--method", choices=METHOD_NAMES, metavar="M", help=about)

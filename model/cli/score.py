@@ -1,4 +1,4 @@
-"""Give the official score of a forecast file on the validation split."""
+"""Give the official score of a forecast file."""
 
 from argparse import Namespace
 
@@ -13,11 +13,12 @@ EXAMPLE = "--data public validation.csv"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_data()
-    parser.add("file", metavar="F", help="forecasts made with --split validation")
+    parser.add("file", metavar="F", help="forecasts for the split")
+    parser.add_scored_split()
     parser.add_json()
 
 
 def run(args: Namespace, console: Console) -> None:
-    answers = read_answers(read_kit(args.data))
+    answers = read_answers(read_kit(args.data), args.split)
     result = score(answers, answers.read_forecasts(args.file))
     console.result(result.json() if args.json else result.table())

@@ -1,5 +1,7 @@
 """Write a whole kit in the contest's format, into DIR/public.
 
+The seed, the world and the test split's answers go into DIR/private.
+
 A kit that simulate did not make, or that has been edited since, is never
 overwritten.
 """

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..episode import Forecast
 from ..errors import HouseEdgeError
+from ..support.schema import from_data
 from .files import File
-from .kit import Kit, Metadata
+from .kit import ANSWERS, METADATA, PRIVATE, Kit, Metadata, read_json
 from .queries import Query, expect_same_queries, read_per_query
 from .submission import PROBABILITY_COLUMNS, parse_forecast, read_forecasts
 from .table import Table
@@ -50,12 +51,15 @@ def query_error(forecast: Forecast, truth: Forecast) -> float:
 
 
 def read_answers(kit: Kit, split: str = "validation") -> Answers:
+    """The answers in the split's folder or, for a simulated kit's test split, in `private`."""
     queries = kit.queries(split)
     if not queries:
         raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries, so nothing to score")
-    targets = _read_targets(kit.file(split, "targets.csv"), queries)
-    references = _read_kit_forecasts(kit.file(split, "reference.csv"), queries)
-    conditions = _read_conditions(kit.file(split, "conditions.csv"), queries)
+    is_private = split == "test" and not kit.has_answers(split)
+    files = _private_files(kit) if is_private else {name: kit.file(split, name) for name in ANSWERS}
+    targets = _read_targets(files["targets.csv"], queries)
+    references = _read_kit_forecasts(files["reference.csv"], queries)
+    conditions = _read_conditions(files["conditions.csv"], queries)
     answers = {}
     for query_id, query in sorted(queries.items()):
         (truth, outcome), reference = targets[query_id], references[query_id]
@@ -69,6 +73,23 @@ def read_answers(kit: Kit, split: str = "validation") -> Answers:
 def read_bayes(kit: Kit, split: str = "validation") -> dict[str, Forecast]:
     """The Bayes forecasts, which only kits made for benchmarks have."""
     return _read_kit_forecasts(kit.file(split, "bayes.csv"), kit.queries(split))
+
+
+def _private_files(kit: Kit) -> dict[str, File]:
+    private = kit.root.sibling(PRIVATE)
+    metadata = private.child(METADATA)
+    files = {name: private.child("test").child(name) for name in ANSWERS}
+    for file in (*files.values(), metadata):
+        if not file.exists():
+            raise HouseEdgeError(
+                f"{file}: no such file; the test split can be scored only with "
+                f"the {PRIVATE} folder that simulate writes beside a kit"
+            )
+    # Every simulated kit has the same query IDs, so only the season tells whose answers these are.
+    season_id = from_data(dict[str, Any], read_json(metadata), str(metadata)).get("season_id")
+    if season_id != kit.metadata().season_id:
+        raise HouseEdgeError(f"{private}: holds the answers of another kit than {kit.root}")
+    return files
 
 
 def _read_targets(file: File, queries: dict[str, Query]) -> dict[str, tuple[Forecast, int]]:

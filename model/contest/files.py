@@ -1,5 +1,6 @@
 """One way to read a file, whether it lies on disk or inside a ZIP."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,18 @@ class File(NamedTuple):
         if self.member is None:
             return File(self.path / name)
         return File(self.path, f"{self.member}/{name}" if self.member else name)
+
+    def sibling(self, name: str) -> "File":
+        if self.member is not None:
+            return File(self.path, self.member.rpartition("/")[0]).child(name)
+        named = self.path.resolve() if self.path.name in ("", "..") else self.path
+        return File(named.parent / name)
+
+    def exists(self) -> bool:
+        """False too in a folder that may not be looked into."""
+        if self.member is not None:
+            return self.member in zip_members(self.path)
+        return os.path.exists(self.path)  # noqa: PTH110, as Path.exists raises there
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

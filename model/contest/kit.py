@@ -17,6 +17,7 @@ from .table import open_table
 
 SPLITS = ("train", "validation", "test")
 METADATA = "metadata.json"
+PRIVATE = "private"  # beside a simulated kit's `public`; only scoring reads it
 LOGS = ("queries.csv", "history.csv")
 ANSWERS = ("targets.csv", "reference.csv", "conditions.csv")
 SPLIT_FILES = (*LOGS, *ANSWERS, "labels.csv", "sample_submission.csv", "bayes.csv")
@@ -53,8 +54,10 @@ class Kit(NamedTuple):
         )
 
     def paths(self) -> list[Path]:
-        """The kit's files on disk: its ZIP, or its tables and metadata."""
-        return sorted({file.path for file in self.files})
+        """The kit's files on disk: its ZIP, or its tables and metadata, private ones included."""
+        private = self.root.sibling(PRIVATE)
+        secrets = [private.child(METADATA), *map(private.child("test").child, ANSWERS)]
+        return sorted({file.path for file in (*self.files, *filter(File.exists, secrets))})
 
     def file(self, split: str, name: str) -> File:
         """One of a split's files, which must be there."""
@@ -71,13 +74,7 @@ class Kit(NamedTuple):
         if self.is_log:
             raise self._needs_kit(METADATA)
         file = self._present(self.root.child(METADATA))
-        with file.open() as stream:
-            content = stream.read(MAX_METADATA_BYTES + 1)
-        if len(content) > MAX_METADATA_BYTES:
-            raise HouseEdgeError(
-                f"{file}: too large, expected at most {MAX_METADATA_BYTES:,} bytes"
-            )
-        data = parse_json(content, str(file))
+        data = read_json(file)
         if isinstance(data, dict):
             if data.get("suite_version") == "house-edge-simulator":  # the mark of release 0.1.0
                 data["simulated"] = True
@@ -110,6 +107,14 @@ class Kit(NamedTuple):
         if file not in self.files:
             raise HouseEdgeError(f"{file}: no such file, expected it in the kit")
         return file
+
+
+def read_json(file: File) -> object:
+    with file.open() as stream:
+        content = stream.read(MAX_METADATA_BYTES + 1)
+    if len(content) > MAX_METADATA_BYTES:
+        raise HouseEdgeError(f"{file}: too large, expected at most {MAX_METADATA_BYTES:,} bytes")
+    return parse_json(content, str(file))
 
 
 def read_kit(path: Path | str) -> Kit:

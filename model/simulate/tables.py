@@ -1,9 +1,10 @@
 """Simulated episodes as the contest's CSV files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..contest.kit import ANSWERS, PRIVATE
 from ..contest.submission import PROBABILITY_COLUMNS
 from ..episode import PAYOUTS, UNSEEN, Episode, Forecast
 from ..methods import baselines
@@ -19,24 +20,27 @@ HEADERS = {
     "targets.csv": f"query_id,episode_id,{PROBABILITIES},outcome",
     "reference.csv": f"query_id,{PROBABILITIES}",
 }
-SPLIT_FILES = {"train": [*HEADERS][:5], "validation": [*HEADERS], "test": [*HEADERS][:3]}
+PUBLIC = "public"
+TABLES: dict[str, Mapping[str, Sequence[str]]] = {
+    PUBLIC: {"train": [*HEADERS][:5], "validation": [*HEADERS], "test": [*HEADERS][:3]},
+    PRIVATE: {"test": ANSWERS},
+}
 
 
 def write_split(
-    folder: Path, simulations: Iterable[Simulated], train: baselines.State
+    folder: Path, split: str, simulations: Iterable[Simulated], train: baselines.State
 ) -> baselines.State:
-    """Write the split that `folder` is named for, holding one episode at a time.
+    """Write a split of the kit in `folder`, holding one episode at a time.
 
     The reference forecasts come from the payout counts in `train`. Returns this split's own.
     """
-    folder.mkdir()
     with ExitStack() as stack:
-        files = {
-            name: stack.enter_context((folder / name).open("wb"))
-            for name in SPLIT_FILES[folder.name]
-        }
-        for name, file in files.items():
-            file.write(f"{HEADERS[name]}\n".encode())
+        files = {}
+        for part, splits in TABLES.items():
+            for name in splits.get(split, ()):
+                (folder / part / split).mkdir(parents=True, exist_ok=True)
+                files[name] = stack.enter_context((folder / part / split / name).open("wb"))
+                files[name].write(f"{HEADERS[name]}\n".encode())
 
         def written(simulated: Simulated) -> Episode:
             for name, lines in _lines(simulated, train):
