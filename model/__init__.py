@@ -4,8 +4,12 @@ The public names are listed in docs/api.md. Each is imported on first use, so th
 loads only what it needs.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+if sys.version_info < (3, 11):  # noqa: UP036 (the scripts can be run by any Python)
+    sys.exit(f"error: House Edge needs Python 3.11 or later, and this is {sys.version.split()[0]}")
 
 from .version import VERSION
 

@@ -83,6 +83,17 @@ def read_params(path: str | Path) -> Params:
     return _from_document(parse_json(content, str(path)), str(path))
 
 
+def refuse_foreign_file(path: Path) -> None:
+    """Raise if writing parameters here would replace a file that is not ours, whole or damaged."""
+    if path.is_file() and (content := path.read_bytes()) and b'"train_digest"' not in content:
+        try:
+            read_params(path)  # an editor may have saved it as UTF-16
+        except HouseEdgeError:
+            raise HouseEdgeError(
+                f"{path}: not House Edge's parameters; name the file to write with --out"
+            ) from None
+
+
 def _to_document(params: Params) -> Any:
     name, state, digest, findings, origin = params
     return to_data(_Document(FORMAT_VERSION, name, digest, origin, state, findings))

@@ -7,7 +7,7 @@ import sys
 from hashlib import sha256
 
 import pytest
-from commands import ROOT, contents, copy_product, run
+from commands import ROOT, contents, copy_product, python, run
 
 from model.cli import fit, forecasting, main
 from model.cli.console import Console
@@ -121,6 +121,26 @@ def test_fit_finds_the_one_usual_kit_and_names_it(cli, small_kit, tmp_path, monk
     assert read_params("params.json").method == "pooled"
     (tmp_path / "data").mkdir()
     assert "both" in cli("fit", code=1).err
+
+
+def test_fit_replaces_its_own_parameters_but_not_another_programs(cli, small_kit, tmp_path):
+    words, params = ("fit", "--data", small_kit, *POOLED), tmp_path / "params.json"
+    params.write_text('{"learning_rate": 0.1}')
+    assert "--out" in cli(*words, code=1).err
+    assert params.read_text() == '{"learning_rate": 0.1}'
+    cli(*words, "--out", params)
+    whole = params.read_text()
+    for own in (whole[:200].encode(), whole.encode("utf-16")):
+        params.write_bytes(own)
+        cli(*words)
+        assert params.read_text() == whole
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.10"])
+@pytest.mark.parametrize("program", ["predict.py", "fit_train.py", "-mmodel"])
+def test_an_old_python_gets_one_line(version, program):
+    (line,) = run(python(version), "-B", program, cwd=ROOT, code=1).stderr.splitlines()
+    assert b"needs Python 3.11" in line
 
 
 def test_parameters_on_stdout_are_not_mixed_with_the_account(cli, small_kit):

@@ -88,3 +88,11 @@ def test_an_installed_pack_gives_the_checkouts_bytes(scripts, small_kit, tmp_pat
     run(scripts / "house-edge", *words, "installed.zip", cwd=tmp_path)
     run(sys.executable, "-m", "model", *words, tmp_path / "checkout.zip", cwd=ROOT)
     assert (tmp_path / "installed.zip").read_bytes() == (tmp_path / "checkout.zip").read_bytes()
+
+
+def test_an_installed_pack_does_not_pass_over_a_changed_script(scripts, small_kit, tmp_path):
+    with (copy_product(tmp_path) / "predict.py").open("a") as script:
+        script.write("# my step\n")
+    words = ("pack", "--data", small_kit, "--method", "pooled", "--out", "entry.zip")
+    errors = run(scripts / "house-edge", *words, cwd=tmp_path, code=1).stderr
+    assert b"predict.py: not the installed code" in errors

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,35 @@ def test_a_signal_in_mid_rerun(small_kit, tmp_path, name, code):
         assert held_open.read() == b""  # it ends when the entry's process does
         assert process.wait(30) == code
     assert not list(scratch.iterdir())
+
+
+def test_ctrl_c_again_and_again_cuts_no_clean_up_short(small_kit, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    (scratch := tmp_path / "scratch").mkdir()
+    program = f"import time\nopen({str(gate)!r}, 'w').close()\ntime.sleep(3600)"
+    files = {f"many/{n}": "" for n in range(500)} | {"predict.py": program}
+    entry, sample = write_zip(tmp_path / "e.zip", files), small_kit / "test/sample_submission.csv"
+    words = ("verify", entry, "--data", small_kit, "--submission", sample)
+    with start(*MODEL, *words, cwd=ROOT, env=os.environ | {"TMPDIR": str(scratch)}) as process:
+        gate.read_bytes()
+        while process.poll() is None:
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.001)
+        assert process.returncode == 130
+        assert b"Traceback" not in process.stderr.read()
+    assert not list(scratch.iterdir())
+
+
+def test_ctrl_c_does_not_reach_a_spawned_worker_while_it_starts():
+    program = (
+        "import os, signal, time; from model.support import worker\n"
+        "worker._start_method = lambda: 'spawn'\n"
+        "new = worker.Worker(); pid = new._process.pid\n"
+        "for _ in range(20): os.kill(pid, signal.SIGINT); time.sleep(0.005)\n"
+        "print(new.begin(os.getpid)() == pid)"
+    )
+    with start(sys.executable, "-c", program, cwd=ROOT) as process:
+        assert process.communicate(timeout=30) == (b"True\n", b"")
 
 
 def into_closed_pipe(*words):

@@ -1,19 +1,23 @@
 """pack: from a kit to an entry that check and verify accept, with nothing lost on the way."""
 
+import io
 import json
 import shutil
 import sys
+import threading
+import time
 from hashlib import sha256
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from commands import ROOT, contents, run
+from commands import ROOT, contents, copy_product, run
 
-from model.cli import main, pack
-from model.entry import pack as entries
+from model.cli import main
+from model.entry import destination, pack
+from model.entry.code import SCRIPTS
 from model.entry.rules import read_readme
 from model.errors import HouseEdgeError
-from model.methods.registry import RIVALS
 from model.support.output import Output
 
 TEAM = "Équipe <b>_1_</b>\n# {round}"
@@ -56,7 +60,10 @@ def test_the_readme_is_filled_in_and_the_team_stays_text(packed, adaptation_kit)
     assert "Round:             adaptation" in readme
     assert json.loads((adaptation_kit / "metadata.json").read_text())["season_id"] in readme
     assert sha256((packed[0] / "submission.csv").read_bytes()).hexdigest() in readme
-    assert entries.FITTED_ON_TRAIN.train in readme
+    assert "**train:** fitting `params.json`" in readme
+    assert "**test:** no fitting" in readme
+    assert "was not fitted on the main round's data" in readme
+    assert "`pack` raised none" in readme
 
 
 def test_the_same_inputs_give_the_same_zip(packed, adaptation_kit, tmp_path):
@@ -73,25 +80,95 @@ def test_a_refit_inside_the_entry_gives_its_parameters(packed, adaptation_kit, t
     words = ("fit_train.py", "--data", adaptation_kit, "--out", "-", *flags[2:])
     refit = run(sys.executable, "-S", *words, cwd=tmp_path).stdout
     assert refit == (tmp_path / "params.json").read_bytes()
-    for script in entries.SCRIPTS:
+    for script in SCRIPTS:
         assert (tmp_path / script).read_text() == (ROOT / script).read_text()
 
 
-def test_the_zip_holds_only_what_the_rerun_and_a_refit_need(small_kit, tmp_path):
-    assert pack_into(tmp_path, small_kit) == 0
-    shutil.unpack_archive(tmp_path / "entry.zip", code := tmp_path / "code")
-    program = (
-        "import os, sys; from model.cli import main\n"
-        "common = ['--data', sys.argv[1], '--out', os.devnull, '--jobs', '2', '-q']\n"
-        "assert not main(['fit', *common])\n"
-        f"for m in {RIVALS}: assert not main(['predict', '--method', m, *common])\n"
-        "print(*(m.__file__ for n, m in sys.modules.items() if n.startswith('model')), sep='\\n')"
-    )
-    used = (
-        run(sys.executable, "-B", "-c", program, small_kit, cwd=code).stdout.decode().splitlines()
-    )
-    unused = {path.relative_to(code).as_posix() for path in contents(code) if str(path) not in used}
-    assert unused == {"README.md", "reproduce.json", "params.json", *entries.SCRIPTS}
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ("print('my step')", None),
+        ("sys.argv += ['--params', 'mine.json']", "belongs in model/"),
+        ("import time; time.sleep(60)", "did not end within 1 s"),
+    ],
+)
+def test_the_entry_is_the_users_code_or_pack_says_why(small_kit, tmp_path, step, words):
+    code = copy_product(tmp_path / "code")
+    (code / "model/mine.py").write_text("ANSWER = 1\n")
+    script = (code / "predict.py").read_text().replace("import sys\n", f"import sys\n{step}\n")
+    (code / "predict.py").write_text(script)
+    flags = ("--out", tmp_path / "entry.zip", *POOLED, "--timeout", 1 if "sleep" in step else 60)
+    command = (sys.executable, "-m", "model", "pack", "--data", small_kit, *flags)
+    done = run(*command, cwd=code, code=1 if words else 0)
+    if words:
+        assert words in done.stderr.decode()
+        assert list(tmp_path.iterdir()) == [code]
+    else:
+        with ZipFile(tmp_path / "entry.zip") as archive:
+            assert archive.read("predict.py").decode() == script
+            assert archive.read("model/mine.py") == b"ANSWER = 1\n"
+
+
+def test_another_entrys_submission_is_replaced_only_by_force(small_kit, tmp_path, capsys):
+    assert pack_into(tmp_path, small_kit, *POOLED, name="final.ZIP") == 0
+    assert pack_into(tmp_path, small_kit, *POOLED, name="copy.zip") == 0  # the same forecasts
+    before = contents(tmp_path)
+    for name in ("try.zip", "copy.zip"):
+        assert pack_into(tmp_path, small_kit, "--method", "global", name=name) == 1
+    assert "the submission of final.ZIP" in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+def test_forecasts_that_no_entry_claims_are_kept(small_kit, tmp_path):
+    shutil.copy(small_kit / "test/sample_submission.csv", tmp_path / "submission.csv")
+    before = contents(tmp_path)
+    assert pack_into(tmp_path, small_kit, *POOLED) == 1
+    assert contents(tmp_path) == before
+
+
+def tiny_entry(name):
+    submission, buffer = f"forecasts of {name}".encode(), io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        archive.writestr("README.md", f"fingerprint {sha256(submission).hexdigest()}")
+    return pack.Entry(buffer.getvalue(), submission, "fingerprint", 1)
+
+
+def test_of_two_packs_at_once_one_is_refused(tmp_path, monkeypatch):
+    stage, refused = Output.stage, []
+    monkeypatch.setattr(Output, "stage", lambda *args: (time.sleep(0.05), stage(*args)))
+
+    def write(name):
+        try:
+            destination.Destination(tmp_path / name, [], force=False).write(tiny_entry(name))
+        except HouseEdgeError:
+            refused.append(name)
+
+    threads = [threading.Thread(target=write, args=[name]) for name in ("a.zip", "b.zip")]
+    for action in ("start", "join"):
+        for thread in threads:
+            getattr(thread, action)()
+    (winner,) = {"a.zip", "b.zip"} - set(refused)
+    assert {path.name for path in tmp_path.iterdir()} == {winner, "submission.csv"}
+    assert (tmp_path / "submission.csv").read_bytes() == tiny_entry(winner).submission
+
+
+@pytest.mark.parametrize("repack", [True, False])
+@pytest.mark.parametrize("busy", ["entry.zip", "submission.csv"])
+def test_a_file_that_is_open_elsewhere_leaves_both_alone(tmp_path, monkeypatch, busy, repack):
+    place, replace = destination.Destination(tmp_path / "entry.zip", [], False), Path.replace
+    if repack:
+        place.write(tiny_entry("old"))
+    before = contents(tmp_path)
+
+    def replace_unless_busy(draft, target):
+        if target.name == busy:
+            raise PermissionError(13, "Access is denied")
+        replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_busy)
+    with pytest.raises(HouseEdgeError, match=f"{busy}: cannot be written"):
+        place.write(tiny_entry("new"))
+    assert contents(tmp_path) == before
 
 
 def test_another_rounds_files_are_replaced_only_by_force(small_kit, adaptation_kit, tmp_path):
@@ -149,23 +226,3 @@ def test_a_disk_with_room_for_one_file_keeps_the_old_pair(small_kit, tmp_path, m
     assert pack_into(tmp_path, small_kit, "--method", "global") == 1
     assert staged
     assert contents(tmp_path) == before
-
-
-@pytest.mark.parametrize("method", [POOLED, ()], ids=["pooled", "default"])
-def test_a_kit_with_only_a_test_split(adaptation_kit, tmp_path, capsys, method):
-    ignore = shutil.ignore_patterns("train", "validation")
-    kit = shutil.copytree(adaptation_kit, tmp_path / "kit", ignore=ignore)
-    assert pack_into(tmp_path, kit, *method) == 0
-    assert "points" not in capsys.readouterr().out
-    assert entries.FITTED_ON_TEST.test in read_readme(tmp_path / "entry.zip")
-
-
-def test_pinned_parameters_stay_pinned_in_the_rerun(small_kit, adaptation_kit, tmp_path):
-    params = tmp_path / "main.json"
-    assert main(["fit", "--data", str(small_kit), "--out", str(params), *POOLED]) == 0
-    before = params.read_bytes()
-    assert pack_into(tmp_path, adaptation_kit, "--params", params, "--no-refit") == 0
-    with ZipFile(tmp_path / "entry.zip") as archive:
-        assert json.loads(archive.read("params.json"))["state"] == json.loads(before)["state"]
-    assert entries.PINNED.train in read_readme(tmp_path / "entry.zip")
-    assert params.read_bytes() == before

@@ -67,7 +67,6 @@ def test_rounded_rows_are_rescaled_with_a_notice(tmp_path):
         submission_text({f"q{n}": (1.0, 0.0, 0.0, 0.0, 0.0) for n in (1, 2, 3, 4)}),
         "\ufeff" + GOOD.replace("\n", "\r\n"),
         GOOD.rstrip(),
-        GOOD + "\n",
         GOOD.replace("q1", '"q1"').replace("q2", "q?").replace("q3", "q2").replace("q?", "q3"),
         GOOD.replace("p_0,p_1", "p_1,p_0"),
         GOOD.replace(ROW, "1,0,0,0,0e0"),
@@ -87,7 +86,11 @@ def indexed(name):
     [
         ("", [check.WRONG_HEADER], "line 1: no column query_id"),
         ("Title\n" + GOOD, [check.WRONG_HEADER], "line 1: no column query_id"),
-        ("\n" + GOOD, [check.WRONG_HEADER], "line 1: no column query_id"),
+        ("\n" + GOOD, [check.BLANK_LINE], "line 1"),
+        (GOOD + "\n", [check.BLANK_LINE], "line 6"),
+        (GOOD.replace("\n", "\r\r\n"), [check.BLANK_LINE], "line 2"),
+        (GOOD.replace("q2", '"q"2'), [check.NOT_CSV], "line 3"),
+        (GOOD[:-4] + '"0.2', [check.NOT_CSV], "line 5"),
         (GOOD.replace("p_5", "P_5"), [check.WRONG_HEADER], "line 1: no column p_5"),
         (GOOD.replace("p_5", " p_5"), [check.WRONG_HEADER], "line 1: no column p_5"),
         (GOOD.replace("\n", ",x\n"), [check.WRONG_HEADER], "line 1: an extra column 'x'"),
@@ -113,14 +116,14 @@ def indexed(name):
 )
 def test_what_the_organizers_refuse(faults, text, rules, place):
     found = faults(text)
-    assert [fault.rule for fault in found] == rules
+    assert [fault.requirement for fault in found] == rules
     assert found[0].places[0].startswith(place)
 
 
 def test_the_size_limit_is_exact(faults, monkeypatch):
     monkeypatch.setattr(check, "MAX_SUBMISSION_BYTES", len(GOOD))
     assert faults(GOOD) == []
-    assert [fault.rule for fault in faults(GOOD + "\n")] == [check.TOO_LARGE]
+    assert [fault.requirement for fault in faults(GOOD + "\n")] == [check.TOO_LARGE]
 
 
 def test_another_splits_ids_are_recognised(faults):
@@ -139,4 +142,4 @@ def test_one_run_lists_every_kind_of_fault(faults):
         indexed("").replace("q1,0.2", "q1,0.1999").replace("q2,0.2", "q2,inf").replace("q4", "q3")
     )
     rules = [check.INDEX_COLUMN, check.ROUNDED, check.NOT_A_NUMBER, check.REPEATED, check.MISSING]
-    assert [fault.rule for fault in faults(text)] == rules
+    assert [fault.requirement for fault in faults(text)] == rules

@@ -1,11 +1,14 @@
 """check and verify on entries that are not ours: sound ones, and each way of being broken."""
 
+import errno
 import json
 import shutil
+import sys
 import tempfile
+from pathlib import Path
 
 import pytest
-from commands import contents, posix_only
+from commands import ROOT, contents, posix_only, run
 from zips import BROKEN, RECIPE, with_files, write_zip
 
 from model.cli import main
@@ -56,7 +59,7 @@ def test_each_broken_rule_fails_check_and_verify(case, verify, small_kit, tmp_pa
     write, words = BROKEN[case]
     write(entry := tmp_path / "entry.zip")
     (fault,) = check_zip(entry)
-    assert words in fault.rule.fault
+    assert words in fault.requirement.fault
     assert main(["check", "--data", str(small_kit), str(entry)]) == 1
     assert words in capsys.readouterr().out
     status, printed = verify()
@@ -66,8 +69,9 @@ def test_each_broken_rule_fails_check_and_verify(case, verify, small_kit, tmp_pa
 
 def test_what_is_just_within_the_rules_is_accepted(tmp_path):
     names = ["lib/", "lib/a b.py", ".hidden", "..a", "console.py", "com10", "é", "a/README.md"]
-    names += ["sample_submission.csv", *map(str, range(4988))]
+    names += ["sample_submission.csv", "old/submission.csv", "A/x", "\x7f", *map(str, range(4985))]
     files = dict.fromkeys(names, "") | {"README.md": "x" * 65_536}
+    files["reproduce.json"] = json.dumps(RECIPE | {"command": ["python"] * 63 + ["x" * 4096]})
     assert check_zip(write_zip(tmp_path / "entry.zip", files)) == []
 
 
@@ -97,15 +101,61 @@ def test_paths_are_substituted_inside_words(verify):
 
 
 def test_a_changed_forecast_fails_and_the_worst_row_is_named(verify, submission):
-    query_id = nudge(submission, {(2, 1): 2e-8, (5, 3): -4e-8})
+    query_id = nudge(
+        submission, {(2, 1): 2e-8, (2, 2): -2e-8, (5, 1): 1e-8, (5, 2): 3e-8, (5, 3): -4e-8}
+    )
     status, printed = verify(COPY_SAMPLE)
     assert status == 1
     assert f"more than 1e-08: 2; the worst row is {query_id}, whose p_2" in printed
 
 
-def test_rescaling_does_not_hide_a_change(verify, submission):
+def test_rows_that_agree_once_rescaled_pass(verify, submission):
     nudge(submission, {(1, column): 1e-7 for column in range(1, 6)})
-    assert verify(COPY_SAMPLE)[0] == 1
+    assert verify(COPY_SAMPLE)[0] == 0
+
+
+def test_an_entry_may_read_the_main_rounds_kit(verify, small_kit):
+    command = [*RECIPE["command"], "/main_data"]
+    code = COPY_SAMPLE + "open(sys.argv[5] + '/train/history.csv')"
+    assert verify(code, "--main-data", small_kit, command=command)[0] == 0
+    assert "--main-data" in verify(code, command=command)[1]
+
+
+def test_an_entry_with_packages_cannot_be_rehearsed(verify, small_kit, tmp_path, capsys):
+    files = {"predict.py": COPY_SAMPLE, "requirements.txt": "numpy\n"}
+    entry = write_zip(tmp_path / "entry.zip", files)
+    assert main(["check", "--data", str(small_kit), str(entry)]) == 0
+    assert "cannot rehearse" in capsys.readouterr().err
+    status, printed = verify()
+    assert status == 1
+    assert "cannot rehearse an entry with a requirements.txt" in printed
+    write_zip(entry, files | {"requirements.txt": "# none\n"})
+    assert verify()[0] == 0
+
+
+@posix_only
+def test_no_file_is_executable_in_the_rerun(verify):
+    assert verify(COPY_SAMPLE + "assert not os.stat('predict.py').st_mode & 0o111")[0] == 0
+
+
+def test_a_full_temporary_folder_is_named(verify, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    named = f"the temporary folder {tmp_path / 'scratch space'}"
+    usage = shutil.disk_usage(tmp_path)._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    assert f"{named} is full" in verify("exit(1)")[1]
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    assert f"{named}: No space left" in verify()[1]
+
+
+def test_a_temporary_folder_that_the_locale_cannot_spell(small_kit, submission, tmp_path):
+    (scratch := tmp_path / "тмп é").mkdir()
+    entry = write_zip(tmp_path / "entry.zip", {"predict.py": COPY_SAMPLE})
+    words = ("-m", "model", "verify", entry, "--data", small_kit, "--submission", submission)
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "TMPDIR": str(scratch)}
+    assert b"Verified" in run(sys.executable, *words, cwd=ROOT, env=env).stdout
 
 
 def test_a_change_within_the_tolerance_passes(verify, submission):

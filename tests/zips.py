@@ -51,9 +51,9 @@ def with_field(offset, layout, value):
     return write
 
 
-def repeated(path):
-    with ZipFile(write_zip(path), "a") as archive, warnings.catch_warnings(action="ignore"):
-        archive.writestr("predict.py", "")
+def repeated(path, name="predict.py"):
+    with ZipFile(with_files(name)(path), "a") as archive, warnings.catch_warnings(action="ignore"):
+        archive.writestr(name, "")
 
 
 def oversized(path):
@@ -87,7 +87,15 @@ BROKEN = {
     "device": (with_files("lib/Aux.py"), "Windows device"),
     "device folder": (with_files("COM1/a"), "Windows device"),
     "case": (with_files("readme.md"), "only in case"),
-    "folder case": (with_files("lib/a", "Lib/b"), "only in case"),
+    "folder case": (with_files("lib/", "Lib/"), "only in case"),
+    "repeated folder": (lambda path: repeated(path, "lib/"), "repeated"),
+    "device zero": (with_files("lpt0"), "Windows device"),
+    "blank readme": (with_content("README.md", " \r\n"), "blank or not UTF-8"),
+    "utf-16 readme": (with_content("README.md", "An entry".encode("utf-16")), "not UTF-8"),
+    "65 words": (with_recipe(command=["python"] * 65), "not valid"),
+    "long word": (with_recipe(command=["python", "x" * 4097]), "not valid"),
+    "run bit": (with_recipe(command=["./predict.py"]), "none is executable"),
+    "run bit by full path": (with_recipe(command=["/submission/predict.py"]), "none is executable"),
     "repeated": (repeated, "repeated"),
     "file as folder": (with_files("lib", "lib/a/b"), "used as a folder"),
     "submission inside": (with_files("submission.csv"), "holds the submission"),

@@ -1,13 +1,11 @@
 """The command line: arguments, messages and exit codes."""
 
-import signal
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import NoReturn
+from collections.abc import Sequence
 
 from ..errors import HouseEdgeError, Notice
+from ..support.signals import orderly_termination
 from .console import Console
 
 FAILED, INTERRUPTED = 1, 130
@@ -17,7 +15,10 @@ def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
     """Run a command and return its exit code. A script that is one command names it."""
     console = Console()
     try:
-        with _orderly_termination(), warnings.catch_warnings(action="default", category=Notice):
+        with (
+            orderly_termination(exiting=argv is None),
+            warnings.catch_warnings(action="default", category=Notice),
+        ):
             warnings.showwarning = lambda message, *_, **__: console.note(f"note: {message}")
             from .dispatch import dispatch  # only now is a Ctrl-C during the imports caught
 
@@ -31,21 +32,3 @@ def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
         console.note("interrupted")
         return INTERRUPTED
     return 0
-
-
-@contextmanager
-def _orderly_termination() -> Iterator[None]:
-    """Let `kill` and a closed terminal unwind the stack, so that every clean-up runs."""
-
-    def leave(number: int, _: object) -> NoReturn:
-        sys.exit(128 + number)
-
-    known = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
-    fatal = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, leave)
-    try:
-        yield
-    finally:
-        for number in fatal:
-            signal.signal(number, signal.SIG_DFL)

@@ -12,8 +12,7 @@ from .. import api
 from ..contest.answers import read_answers
 from ..contest.kit import read_kit
 from ..contest.score import score
-from ..contest.submission import submission_text
-from ..entry.pack import has_queries
+from ..contest.submission import has_queries, submission_text
 from ..errors import HouseEdgeError
 from ..fitting.account import describe
 from ..prediction import predict

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..contest.kit import read_kit
 from ..errors import HouseEdgeError
 from ..fitting.account import describe
-from ..params import params_text
+from ..params import params_text, refuse_foreign_file
 from ..prediction import fit_split
 from ..support.output import STDOUT, Output
 from ..support.workers import Workers
@@ -23,13 +23,16 @@ USUAL_KITS = ("/data", "./public")
 def add_arguments(parser: Parser) -> None:
     parser.add_data(default=" or ".join(USUAL_KITS))
     about = "the parameters to write; - is stdout (default: params.json)"
-    parser.add("--out", default=DEFAULT_PARAMS, metavar="P", help=about)
+    parser.add("--out", metavar="P", help=about)
     parser.add_method()
     parser.add_jobs()
 
 
 def run(args: Namespace, console: Console) -> None:
     kit = read_kit(_usual_kit() if args.data is None else args.data)
+    if args.out is None:
+        refuse_foreign_file(DEFAULT_PARAMS)
+        args.out = DEFAULT_PARAMS
     with Output(args.out, kit.paths()) as output, Workers(args.jobs) as workers:
         console.note(f"Using the train split of {kit.name}")
         episodes = kit.episodes("train", labels=True)

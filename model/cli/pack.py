@@ -7,23 +7,15 @@ repeats the submission.
 from argparse import Namespace
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from .. import api
-from ..contest.answers import read_answers
-from ..contest.kit import Kit, read_kit
-from ..contest.score import score
-from ..contest.submission import submission_text
-from ..entry import pack as entries
-from ..entry.rules import SUBMISSION
-from ..entry.verify import verify
-from ..errors import HouseEdgeError
-from ..params import Params
-from ..support.output import Output
+from ..contest.kit import read_kit
+from ..entry.destination import Destination
+from ..entry.pack import TIME_BOUND, build, rehearse, validation_score
+from ..entry.verify import TIME_LIMIT
 from ..support.workers import Workers
 from .console import Console
 from .forecasting import inputs, predict, stored_params
-from .parser import Parser
+from .parser import Parser, whole_number
 
 EXAMPLE = '--data adaptation.zip --out entry.zip --team "My team"'
 NO_TEAM = "(not given)"
@@ -33,66 +25,32 @@ def add_arguments(parser: Parser) -> None:
     parser.add_data()
     parser.add("--out", required=True, type=Path, metavar="F", help="the .zip to write")
     parser.add("--team", metavar="T", help="your team's name, for the entry's README")
-    about = "replace even another round's or kit's submission and entry"
+    about = "replace even a ZIP or a submission.csv that is not this entry's"
     parser.add("--force", action="store_true", help=about)
+    about = "pack despite a damaged kit or parameters that break the rules; the README will say so"
+    parser.add("--allow-doubtful", action="store_true", help=about)
+    about = f"the run time that the README states and the rerun must keep (default: {TIME_BOUND})"
+    seconds = whole_number(1, TIME_LIMIT)
+    parser.add("--timeout", type=seconds, default=TIME_BOUND, metavar="SECONDS", help=about)
     parser.add_forecasting()
 
 
 def run(args: Namespace, console: Console) -> None:
-    if args.out.suffix.lower() != ".zip":
-        raise HouseEdgeError(f"{args.out}: expected a name that ends in .zip")
-    kit, csv_path = read_kit(args.data), args.out.with_name(SUBMISSION)
-    with (
-        Output(args.out, inputs(args, kit)) as zip_output,
-        Output(csv_path, inputs(args, kit)) as csv_output,
-        Workers(args.jobs) as workers,
-    ):
-        entry = _build(args, kit, workers, console)
-        if not args.force:
-            entries.refuse_other_kits(entry, args.out, csv_path)
-        files = {csv_output: entry.submission, zip_output: entry.zipped()}
-        validation = workers.start(_validation_score, kit, entry.params)
+    kit = read_kit(args.data)
+    destination = Destination(args.out, inputs(args, kit), args.force)
+    destination.try_out()
+    kit.metadata()  # the README needs it, so a kit without it fails before the work
+    with Workers(args.jobs) as workers:
+        prediction = predict(args, kit, "test", stored_params(args), workers, console)
+        entry = build(kit, prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
+        validation = workers.start(validation_score, kit, prediction.params)
         console.progress("Rerunning the entry")
-        verdict = _verify(files[zip_output], kit, entry.submission)
-        console.result(f"Verified: {verdict}.\n{validation()}")
-        for output, content in files.items():
-            output.stage(content)
-        for output in files:
-            output.commit()
-    for output, content in files.items():
-        console.result(f"{sha256(content).hexdigest()}  {output.name}")
+        outcome = f"Verified: {rehearse(entry, kit)}.\n{validation()}"
+    destination.write(entry)
+    console.result(outcome)
+    for path, content in ((destination.csv_path, entry.submission), (args.out, entry.zipped)):
+        console.result(f"{sha256(content).hexdigest()}  {path}")
     if not args.team:
         console.note("note: the entry's README names no team; give yours with --team")
-    rows = sum(len(episode.machines) for episode in entry.episodes)
-    console.wrote(f"the entry to {args.out} and {rows:,} rows", csv_path, entry.submission)
-
-
-def _build(args: Namespace, kit: Kit, workers: Workers, console: Console) -> entries.Entry:
-    metadata = kit.metadata()
-    prediction = predict(args, kit, "test", stored_params(args), workers, console)
-    return entries.Entry(
-        team=args.team or NO_TEAM,
-        metadata=metadata,
-        episodes=prediction.episodes,
-        params=prediction.params,
-        use=entries.split_use(prediction, pinned=args.no_refit),
-        submission=submission_text(prediction.forecasts).encode(),
-    )
-
-
-def _verify(zipped: bytes, kit: Kit, submission: bytes) -> str:
-    with TemporaryDirectory(prefix="house-edge-") as scratch:
-        entry, csv = Path(scratch, "entry.zip"), Path(scratch, SUBMISSION)
-        entry.write_bytes(zipped)
-        csv.write_bytes(submission)
-        return verify(entry, kit, csv)
-
-
-def _validation_score(kit: Kit, params: Params) -> str:
-    if not kit.has_answers("validation"):
-        return ""
-    try:
-        table = score(read_answers(kit), api.forecast(kit.episodes("validation"), params)).table()
-    except HouseEdgeError as error:  # the entry does not depend on this split
-        return f"There is no score on validation: {error}"
-    return f"The score on validation:\n{table}"
+    written = f"the entry to {args.out} and {len(prediction.forecasts):,} rows"
+    console.wrote(written, destination.csv_path, entry.submission)

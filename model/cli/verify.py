@@ -20,6 +20,8 @@ def add_arguments(parser: Parser) -> None:
     parser.add_data()
     about = "the CSV that the rerun must repeat within 1e-8"
     parser.add("--submission", required=True, type=Path, metavar="F", help=about)
+    about = "the main round's kit, for an adaptation entry that reads /main_data"
+    parser.add("--main-data", metavar="KIT", help=about)
     parser.add(
         "--timeout",
         type=whole_number(1, 24 * 3600),
@@ -31,5 +33,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     kit = read_kit(args.data)
+    main_kit = read_kit(args.main_data) if args.main_data else None
     console.progress("Checking and rerunning the entry")
-    console.result(f"Verified: {verify(args.entry, kit, args.submission, args.timeout)}.")
+    outcome = verify(args.entry, kit, args.submission, args.timeout, main_kit)
+    console.result(f"Verified: {outcome}.")

@@ -12,30 +12,49 @@ from ..contest.kit import Kit
 from ..contest.rows import shown
 from ..contest.submission import COLUMNS, PROBABILITY_COLUMNS, SUM_TOLERANCE
 from ..errors import HouseEdgeError
-from .faults import Breach, Fault, Rule, gather
+from .faults import Breach, Fault, Requirement, gather
 
 MAX_SUBMISSION_BYTES = 10_000_000
 HEADER = ",".join(COLUMNS)
 ROUNDING_ERROR = 0.026  # five values rounded to two decimals
 
-TOO_LARGE = Rule(f"The file is over {MAX_SUBMISSION_BYTES:,} bytes", "Write fewer decimals.")
-NOT_UTF8 = Rule("The text is not UTF-8", "Save it as CSV UTF-8.")
-NOT_CSV = Rule("The file is not readable as CSV", "Close the quote that opens there.")
-NOT_COMMAS = Rule("Cells are not separated by commas", "Save it with commas and decimal points.")
-WRONG_HEADER = Rule("The header is wrong", f"Make the first line {HEADER}")
-INDEX_COLUMN = Rule("There is an index column", "Delete it; in pandas, use to_csv(index=False).")
-WRONG_WIDTH = Rule("A row has more or fewer cells than the header", "Give each column one cell.")
-NOT_A_NUMBER = Rule("A value is not a finite number", "Fill in every probability, such as 0.25.")
-OUT_OF_RANGE = Rule("A value is outside [0, 1]", "Write probabilities, not percentages or logits.")
-ROUNDED = Rule(
+TOO_LARGE = Requirement(f"The file is over {MAX_SUBMISSION_BYTES:,} bytes", "Write fewer decimals.")
+NOT_UTF8 = Requirement("The text is not UTF-8", "Save it as CSV UTF-8.")
+NOT_CSV = Requirement(
+    "The file is not readable as CSV", "Close each quote, and end the cell there."
+)
+BLANK_LINE = Requirement(
+    "A line is blank", "Delete it; for csv.writer, open the file with newline=''."
+)
+NOT_COMMAS = Requirement(
+    "Cells are not separated by commas", "Save it with commas and decimal points."
+)
+WRONG_HEADER = Requirement("The header is wrong", f"Make the first line {HEADER}")
+INDEX_COLUMN = Requirement(
+    "There is an index column", "Delete it; in pandas, use to_csv(index=False)."
+)
+WRONG_WIDTH = Requirement(
+    "A row has more or fewer cells than the header", "Give each column one cell."
+)
+NOT_A_NUMBER = Requirement(
+    "A value is not a finite number", "Fill in every probability, such as 0.25."
+)
+OUT_OF_RANGE = Requirement(
+    "A value is outside [0, 1]", "Write probabilities, not percentages or logits."
+)
+ROUNDED = Requirement(
     f"A row's sum misses 1 by more than {SUM_TOLERANCE:g}, as if from rounding",
     "Divide each row by its sum, and write 9 decimals.",
 )
-WRONG_SUM = Rule("A row's sum is far from 1", "Divide each row by its sum.")
-REPEATED = Rule("A query is repeated", "Keep one row for each query.")
-MISSING = Rule("A query has no row", "Forecast every query in the split's queries.csv.")
-MISSPELLED = Rule("A query ID has stray spaces or the wrong case", "Copy it from queries.csv.")
-UNKNOWN = Rule("A query is not in this kit", "It may be another round's: predict from this kit.")
+WRONG_SUM = Requirement("A row's sum is far from 1", "Divide each row by its sum.")
+REPEATED = Requirement("A query is repeated", "Keep one row for each query.")
+MISSING = Requirement("A query has no row", "Forecast every query in the split's queries.csv.")
+MISSPELLED = Requirement(
+    "A query ID has stray spaces or the wrong case", "Copy it from queries.csv."
+)
+UNKNOWN = Requirement(
+    "A query is not in this kit", "It may be another round's: predict from this kit."
+)
 
 Row = tuple[int, list[str]]  # its first line, and its cells
 
@@ -54,6 +73,8 @@ def _breaches(content: bytes, kit: Kit, split: str) -> Iterator[Breach]:
         return
     text = yield from _decode(content)
     rows = yield from _parse(text)
+    if rows is None:
+        return
     (_, header), *body = rows or [(1, [])]
     yield from _header_breaches(header)
     # Read on past a faulty header as it was meant, so that one run shows all there is to mend.
@@ -76,22 +97,25 @@ def _decode(content: bytes) -> Generator[Breach, None, str]:
         return content.decode("utf-8-sig", errors="replace")
 
 
-def _parse(text: str) -> Generator[Breach, None, list[Row]]:
+def _parse(text: str) -> Generator[Breach, None, list[Row] | None]:
     first_line = text.partition("\n")[0]
     delimiter = max(",;\t", key=first_line.count)
     if delimiter != ",":
         yield NOT_COMMAS, f"line 1: {shown(first_line.rstrip())}"
         text = text.replace(",", ".")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     rows: list[Row] = []
     line = 1
     try:
         for cells in reader:
-            if cells or not rows:  # an empty line is skipped, unless it stands for the header
+            if cells:
                 rows.append((line, cells))
+            else:
+                yield BLANK_LINE, f"line {line}"
             line = reader.line_num + 1
     except csv.Error as error:
-        yield NOT_CSV, f"line {line}: {error}"
+        yield NOT_CSV, f"line {line}: {error}; the rows were not checked"
+        return None
     return rows
 
 
@@ -119,12 +143,12 @@ def _row_breaches(line: int, cells: list[str], columns: list[str]) -> Iterator[B
             if 0 <= value <= 1:
                 values.append(value)
             else:
-                rule = OUT_OF_RANGE if math.isfinite(value) else NOT_A_NUMBER
-                yield rule, f"line {line}: {column} is {shown(cell)}"
+                requirement = OUT_OF_RANGE if math.isfinite(value) else NOT_A_NUMBER
+                yield requirement, f"line {line}: {column} is {shown(cell)}"
     total = math.fsum(values)
     if len(values) == len(PROBABILITY_COLUMNS) and abs(total - 1) > SUM_TOLERANCE:
-        rule = ROUNDED if abs(total - 1) < ROUNDING_ERROR else WRONG_SUM
-        yield rule, f"line {line}: the sum is {total:.9g}"
+        requirement = ROUNDED if abs(total - 1) < ROUNDING_ERROR else WRONG_SUM
+        yield requirement, f"line {line}: the sum is {total:.9g}"
 
 
 def _float(cell: str) -> float:
@@ -149,13 +173,15 @@ def _id_breaches(
     yield from ((MISSING, shown(query_id)) for query_id in expected if query_id not in first_lines)
 
 
-def _other_splits(kit: Kit, split: str) -> dict[str, Rule]:
+def _other_splits(kit: Kit, split: str) -> dict[str, Requirement]:
     """The rule that each query of the kit's other splits would break."""
-    rules: dict[str, Rule] = {}
+    requirements: dict[str, Requirement] = {}
     for other in kit.folders:
         if other != split:
             remedy = f"Predict with --split {split}, or check with --split {other}."
-            rule = Rule(f"A query is from the {other} split, not from {split}", remedy)
+            requirement = Requirement(
+                f"A query is from the {other} split, not from {split}", remedy
+            )
             with suppress(HouseEdgeError):  # a broken neighbour only costs the hint
-                rules |= dict.fromkeys(kit.queries(other), rule)
-    return rules
+                requirements |= dict.fromkeys(kit.queries(other), requirement)
+    return requirements

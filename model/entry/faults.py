@@ -6,20 +6,20 @@ from typing import NamedTuple
 PLACES_SHOWN = 3
 
 
-class Rule(NamedTuple):
+class Requirement(NamedTuple):
     """What is wrong when a rule is broken, and how to mend it."""
 
     fault: str
     remedy: str
 
 
-Breach = tuple[Rule, str]  # the rule, and where or by how much it is broken
+Breach = tuple[Requirement, str]  # the requirement, and where or by how much it is broken
 
 
 class Fault(NamedTuple):
     """All breaches of one rule."""
 
-    rule: Rule
+    requirement: Requirement
     times: int
     places: tuple[str, ...]  # the first few
 
@@ -28,15 +28,15 @@ class Fault(NamedTuple):
         lines = [
             *self.places,
             *[f"and {rest:,} more"] * (rest > 0),
-            f"To mend it: {self.rule.remedy}",
+            f"To mend it: {self.requirement.remedy}",
         ]
-        return "\n  ".join([f"{self.rule.fault}:", *lines])
+        return "\n  ".join([f"{self.requirement.fault}:", *lines])
 
 
 def gather(breaches: Iterable[Breach]) -> list[Fault]:
     """One fault for each rule that is broken, in order of first breach."""
-    faults: dict[Rule, Fault] = {}
-    for rule, place in breaches:
-        _, times, places = faults.get(rule) or (rule, 0, ())
-        faults[rule] = Fault(rule, times + 1, (*places, place)[:PLACES_SHOWN])
+    faults: dict[Requirement, Fault] = {}
+    for requirement, place in breaches:
+        _, times, places = faults.get(requirement) or (requirement, 0, ())
+        faults[requirement] = Fault(requirement, times + 1, (*places, place)[:PLACES_SHOWN])
     return [*faults.values()]

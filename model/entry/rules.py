@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from zipfile import ZipFile, ZipInfo
 from ..contest.files import File
 from ..errors import HouseEdgeError
 from ..support.schema import from_data, parse_json
-from .faults import Breach, Fault, Rule, gather
+from .faults import Breach, Fault, Requirement, gather
 
 README, RECIPE, SUBMISSION = "README.md", "reproduce.json", "submission.csv"
 IMAGE = "python"
@@ -22,31 +23,43 @@ MOST_BYTES = 100_000_000
 MOST_MEMBERS = 5_000
 MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_ROOT_FILE_BYTES = 65_536
+MOST_WORDS, LONGEST_WORD = 64, 4_096  # of the command
 ENCRYPTED = 0x1  # a bit of ZipInfo.flag_bits
 ORDINARY_TYPES = (0, stat.S_IFREG, stat.S_IFDIR)  # Windows tools record no type
 
 SLIM = "Pack only the code and its parameters; the rerun gets the kit at /data."
 RENAME = "Rename it, with / between folders."
-UNREADABLE = Rule("The file is not a sound ZIP", "Build it again, stored or deflated.")
-TOO_LARGE = Rule(f"The ZIP is over {MOST_BYTES:,} bytes", SLIM)
-TOO_MANY = Rule(f"The ZIP has over {MOST_MEMBERS:,} entries", SLIM)
-TOO_LARGE_UNPACKED = Rule("The ZIP unpacks to over 512 MiB", SLIM)
-SPECIAL = Rule("An entry is a link or a special file", "Store a plain copy.")
-LOCKED = Rule("An entry is encrypted", "Build the ZIP without a password.")
-CLASH = Rule("Names are repeated, or differ only in case", "Keep one of them.")
-FILE_AS_FOLDER = Rule("A file is also used as a folder", "Rename one of them.")
-HOLDS_SUBMISSION = Rule("The ZIP holds the submission", "Hand it in beside the ZIP.")
-MISSING = Rule("A file is missing from the root", "Zip the folder's contents, not the folder.")
-ROOT_FILE_TOO_LARGE = Rule(f"A root file is over {MOST_ROOT_FILE_BYTES:,} bytes", "Shorten it.")
+UNREADABLE = Requirement("The file is not a sound ZIP", "Build it again, stored or deflated.")
+TOO_LARGE = Requirement(f"The ZIP is over {MOST_BYTES:,} bytes", SLIM)
+TOO_MANY = Requirement(f"The ZIP has over {MOST_MEMBERS:,} entries", SLIM)
+TOO_LARGE_UNPACKED = Requirement("The ZIP unpacks to over 512 MiB", SLIM)
+SPECIAL = Requirement("An entry is a link or a special file", "Store a plain copy.")
+LOCKED = Requirement("An entry is encrypted", "Build the ZIP without a password.")
+CLASH = Requirement("Names are repeated, or differ only in case", "Keep one of them.")
+FILE_AS_FOLDER = Requirement("A file is also used as a folder", "Rename one of them.")
+HOLDS_SUBMISSION = Requirement("The ZIP holds the submission", "Hand it in beside the ZIP.")
+MISSING = Requirement(
+    "A file is missing from the root", "Zip the folder's contents, not the folder."
+)
+ROOT_FILE_TOO_LARGE = Requirement(
+    f"A root file is over {MOST_ROOT_FILE_BYTES:,} bytes", "Shorten it."
+)
+BAD_README = Requirement(
+    f"{README} is blank or not UTF-8", "Describe the entry, and save as UTF-8."
+)
+NEEDS_RUN_BIT = Requirement(
+    "The command runs a file of the ZIP, where none is executable",
+    "Put its interpreter first, such as python or sh.",
+)
 BAD_PATHS = {
-    r"^/": Rule("A path is absolute", RENAME),
-    r"//|^$": Rule("A path is not normalised", RENAME),
-    r"(^|/)\.\.?(/|$)": Rule("A path has . or .. in it", RENAME),
-    r"\\": Rule("A path has a backslash", RENAME),
-    r":": Rule("A path has a colon", RENAME),
-    r"[\x00-\x1f\x7f]": Rule("A path has a control character", RENAME),
-    r"(^|/)(?!\.\.?(/|$))[^/]*[. ](/|$)": Rule("A name ends in a dot or a space", RENAME),
-    r"(?i)(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])([./]|$)": Rule(
+    r"^/": Requirement("A path is absolute", RENAME),
+    r"//|^$": Requirement("A path is not normalised", RENAME),
+    r"(^|/)\.\.?(/|$)": Requirement("A path has . or .. in it", RENAME),
+    r"\\": Requirement("A path has a backslash", RENAME),
+    r":": Requirement("A path has a colon", RENAME),
+    r"[\x00-\x1f]": Requirement("A path has a control character", RENAME),
+    r"(^|/)(?!\.\.?(/|$))[^/]*[. ](/|$)": Requirement("A name ends in a dot or a space", RENAME),
+    r"(?i)(^|/)(con|prn|aux|nul|com[0-9]|lpt[0-9])([./]|$)": Requirement(
         "A name is that of a Windows device", RENAME
     ),
 }
@@ -63,12 +76,14 @@ class Recipe(NamedTuple):
             raise ValueError(f"found the image {self.image!r}, expected {IMAGE!r}")
         if not self.command or not all(word and "\0" not in word for word in self.command):
             raise ValueError("expected the command as a list of words, none of them empty")
+        if len(self.command) > MOST_WORDS or max(map(len, self.command)) > LONGEST_WORD:
+            raise ValueError(f"expected at most {MOST_WORDS} words of {LONGEST_WORD:,} characters")
 
 
 STANDARD_RECIPE = Recipe(
     IMAGE, ("python", "predict.py", "--data", "/data", "--out", f"/output/{SUBMISSION}")
 )
-BAD_RECIPE = Rule(f"{RECIPE} is not valid", f"Write {json.dumps(STANDARD_RECIPE._asdict())}")
+BAD_RECIPE = Requirement(f"{RECIPE} is not valid", f"Write {json.dumps(STANDARD_RECIPE._asdict())}")
 
 
 def read_recipe(archive: ZipFile) -> Recipe:
@@ -105,7 +120,7 @@ def _archive_breaches(archive: ZipFile) -> Iterator[Breach]:
     if unpacked > MOST_UNPACKED_BYTES:
         yield TOO_LARGE_UNPACKED, f"{unpacked:,} bytes"
     for member in members:
-        yield from ((rule, repr(member.orig_filename)) for rule in _member_faults(member))
+        yield from ((broken, repr(member.orig_filename)) for broken in _member_faults(member))
     yield from _clashes([member.orig_filename for member in members])
     yield from _root_breaches(archive)
     worth_reading = unpacked <= MOST_UNPACKED_BYTES and not any(map(_is_locked, members))
@@ -117,27 +132,26 @@ def _is_locked(member: ZipInfo) -> bool:
     return bool(member.flag_bits & ENCRYPTED)
 
 
-def _member_faults(member: ZipInfo) -> Iterator[Rule]:
+def _member_faults(member: ZipInfo) -> Iterator[Requirement]:
     name = member.orig_filename  # `filename` has been tidied by zipfile
-    yield from (rule for pattern, rule in BAD_PATHS.items() if re.search(pattern, name))
+    yield from (broken for pattern, broken in BAD_PATHS.items() if re.search(pattern, name))
     if stat.S_IFMT(member.external_attr >> 16) not in ORDINARY_TYPES:
         yield SPECIAL
     if _is_locked(member):
         yield LOCKED
-    if name.rpartition("/")[2].casefold() == SUBMISSION:
+    if name.casefold() == SUBMISSION:
         yield HOLDS_SUBMISSION
 
 
 def _clashes(names: list[str]) -> Iterator[Breach]:
-    """Names that could not stand side by side on every file system."""
-    folders = [folder for name in names for folder in _folders(name)]
-    files = [name for name in names if not name.endswith("/")]
+    """Whole paths that are equal but for case, and files that stand in a folder's place."""
     first_spelling: dict[str, str] = {}
-    for name in (*dict.fromkeys(folders), *files):
-        if name.casefold() in first_spelling:
-            yield CLASH, f"{first_spelling[name.casefold()]!r} and {name!r}"
-        first_spelling.setdefault(name.casefold(), name)
-    yield from ((FILE_AS_FOLDER, repr(f)) for f in files if f"{f.casefold()}/" in first_spelling)
+    for name in names:
+        if (path := name.casefold().removesuffix("/")) in first_spelling:
+            yield CLASH, f"{first_spelling[path]!r} and {name!r}"
+        first_spelling.setdefault(path, name)
+    folders = {folder.casefold() for name in names for folder in _folders(name)}
+    yield from ((FILE_AS_FOLDER, repr(name)) for name in names if f"{name.casefold()}/" in folders)
 
 
 def _folders(name: str) -> Iterator[str]:
@@ -149,13 +163,28 @@ def _folders(name: str) -> Iterator[str]:
 
 
 def _root_breaches(archive: ZipFile) -> Iterator[Breach]:
-    for name in (README, RECIPE):
+    for name, breaches in ((README, _readme_breaches), (RECIPE, _recipe_breaches)):
         if name not in archive.namelist():
             yield MISSING, name
         elif (member := archive.getinfo(name)).file_size > MOST_ROOT_FILE_BYTES:
             yield ROOT_FILE_TOO_LARGE, f"{name} has {member.file_size:,} bytes"
-        elif name == RECIPE and not _is_locked(member):
-            try:
-                read_recipe(archive)
-            except HouseEdgeError as error:
-                yield BAD_RECIPE, str(error)
+        elif not _is_locked(member):
+            yield from breaches(archive)
+
+
+def _readme_breaches(archive: ZipFile) -> Iterator[Breach]:
+    try:
+        if not archive.read(README).decode("utf-8-sig").strip():
+            yield BAD_README, "it has no text"
+    except UnicodeDecodeError as error:
+        yield BAD_README, f"it has the byte {error.object[error.start]:#x}"
+
+
+def _recipe_breaches(archive: ZipFile) -> Iterator[Breach]:
+    try:
+        program = read_recipe(archive).command[0]
+    except HouseEdgeError as error:
+        yield BAD_RECIPE, str(error)
+    else:
+        if posixpath.normpath(program).removeprefix("/submission/") in archive.namelist():
+            yield NEEDS_RUN_BIT, repr(program)

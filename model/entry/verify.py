@@ -1,27 +1,25 @@
 """Rehearse the organizers' rerun of an entry, and compare its output with the submission."""
 
-import shutil
 import warnings
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from zipfile import ZipFile
 
-from ..contest.files import File
 from ..contest.kit import METADATA, SPLIT_FILES, Kit
-from ..contest.queries import read_per_query
-from ..contest.submission import PROBABILITY_COLUMNS
-from ..contest.table import Table
+from ..contest.submission import PROBABILITY_COLUMNS, read_forecasts
 from ..episode import Forecast
 from ..errors import HouseEdgeError, Notice
 from .check import check_csv
 from .faults import Fault
-from .rerun import rerun
+from .rerun import RerunError, rerun
 from .rules import README, SUBMISSION, check_zip, read_readme, read_recipe
+from .scratch import scratch_folder
 
 TOLERANCE = 1e-8
 TIME_LIMIT = 30 * 60  # seconds
+REQUIREMENTS = "requirements.txt"
+CANNOT_REHEARSE = f"we cannot rehearse an entry with a {REQUIREMENTS}: we install no packages"
 
 
 class Gap(NamedTuple):
@@ -35,31 +33,59 @@ class Gap(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"the worst row is {self.query_id}, whose {self.column} is {self.submitted} in the "
-            f"submission and {self.repeated} in the rerun, {self.size:.2g} apart"
+            f"the worst row is {self.query_id}, whose {self.column} is {self.submitted:.12g} in the "
+            f"submission and {self.repeated:.12g} in the rerun, {self.size:.2g} apart"
         )
 
 
-def verify(entry: Path, kit: Kit, submission: Path, seconds: float = TIME_LIMIT) -> str:
+def verify(
+    entry: Path,
+    kit: Kit,
+    submission: Path,
+    seconds: float = TIME_LIMIT,
+    main_kit: Kit | None = None,
+) -> str:
     """Run the entry's code. Say how well it repeats the submission, or raise if not well enough."""
     _accept(str(entry), check_zip(entry))
     _accept(str(submission), check_csv(submission, kit))
+    if _needs_packages(entry):
+        raise HouseEdgeError(f"{entry} and {submission} pass the checks, but {CANNOT_REHEARSE}")
     submitted = submission.read_bytes()
     note_omissions(entry, kit, submitted)
-    with TemporaryDirectory(prefix="house-edge-") as scratch:
-        output = _rerun_entry(entry, kit, Path(scratch).resolve(), seconds)
-        _accept("the rerun's output", check_csv(output, kit))
-        if output.read_bytes() == submitted:
-            return "the rerun gives the submission, byte for byte"
-        gaps = _gaps(_read_values(submission), _read_values(output))
+    with scratch_folder() as root:
+        _copy_kit(kit, root / "data")
+        if main_kit:
+            _copy_kit(main_kit, root / "main_data")
+        with ZipFile(entry) as archive:
+            command = read_recipe(archive).command
+            archive.extractall(root / "submission")  # its paths and sizes have been checked
+        taken = rerun(command, root, seconds)
+        return f"in {taken:.1f} s, {_compare(submission, root / 'output' / SUBMISSION, kit)}"
+
+
+def _compare(submission: Path, output: Path, kit: Kit) -> str:
+    if not output.is_file():
+        raise RerunError(f"the rerun ended without writing /output/{SUBMISSION}")
+    _accept("the rerun's output", check_csv(output, kit))
+    if output.read_bytes() == submission.read_bytes():
+        return "the rerun gives the submission, byte for byte"
+    gaps = _gaps(read_forecasts(submission), read_forecasts(output))  # rescaled, like theirs
     worst = max(gaps, default=None)
     if rows := len({gap.query_id for gap in gaps if gap.size > TOLERANCE}):
-        raise HouseEdgeError(f"rows that differ by more than {TOLERANCE:g}: {rows:,}; {worst}")
+        raise RerunError(f"rows that differ by more than {TOLERANCE:g}: {rows:,}; {worst}")
     return f"the rerun matches within {TOLERANCE:g}; {worst or 'every value is the same'}"
 
 
+def _needs_packages(entry: Path) -> bool:
+    with ZipFile(entry) as archive:
+        text = archive.read(REQUIREMENTS) if REQUIREMENTS in archive.namelist() else b""
+    return any(line.partition(b"#")[0].strip() for line in text.splitlines())
+
+
 def note_omissions(entry: Path, kit: Kit, submission: bytes | None = None) -> None:
-    """Warn of facts that the README lacks. It is free text, so that refuses no entry."""
+    """Warn of what no check covers: packages, and facts that the README, free text, lacks."""
+    if _needs_packages(entry):
+        warnings.warn(CANNOT_REHEARSE, Notice, stacklevel=2)
     facts = {}
     if kit.root.child(METADATA) in kit.files:
         metadata = kit.metadata()
@@ -77,18 +103,6 @@ def _accept(name: str, faults: list[Fault]) -> None:
         raise HouseEdgeError(f"the organizers would refuse {name}\n{report}")
 
 
-def _rerun_entry(entry: Path, kit: Kit, root: Path, seconds: float) -> Path:
-    with ZipFile(entry) as archive:
-        command = read_recipe(archive).command
-        archive.extractall(root / "submission")  # its paths and sizes have been checked
-    _copy_kit(kit, root / "data")
-    rerun(command, root, seconds)
-    output = root / "output" / SUBMISSION
-    if not output.is_file():
-        raise HouseEdgeError(f"the rerun ended without writing /output/{SUBMISSION}")
-    return output
-
-
 def _copy_kit(kit: Kit, public: Path) -> None:
     """A copy serves for a zipped kit too, and keeps a careless entry away from the original."""
     places = {public / METADATA: kit.root.child(METADATA)}
@@ -97,17 +111,9 @@ def _copy_kit(kit: Kit, public: Path) -> None:
     for place, file in places.items():
         if file in kit.files:
             place.parent.mkdir(parents=True, exist_ok=True)
-            with file.open() as source, place.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
-
-
-def _read_values(path: Path) -> dict[str, Forecast]:
-    """The values as written: rescaling the rows could hide a difference."""
-
-    def values(_: Table, cells: list[str]) -> Forecast:
-        return tuple(map(float, cells))
-
-    return read_per_query(File(path), PROBABILITY_COLUMNS, values)
+            with file.open() as source:
+                content = source.read()
+            place.write_bytes(content)  # outside the block, which blames a failure on the kit
 
 
 def _gaps(submitted: dict[str, Forecast], repeated: dict[str, Forecast]) -> list[Gap]:

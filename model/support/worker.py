@@ -6,12 +6,13 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 from ..errors import HouseEdgeError
+from .signals import ENDING, children_deaf, signals_held
 
 R = TypeVar("R")
 
@@ -34,7 +35,11 @@ class Worker:
         self._pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
         self._awaited: list[Reply] | None = None  # where the reply to the current call will go
-        with far_end, _interrupts_held():
+        if context.get_start_method() == "spawn" and sys.platform != "win32":
+            from multiprocessing import resource_tracker
+
+            resource_tracker.ensure_running()  # left to `start`, this would let Ctrl-C in again
+        with far_end, signals_held(), children_deaf():
             self._process.start()
 
     def begin(self, call: Callable[[], R]) -> Callable[[], R]:
@@ -83,21 +88,9 @@ def _start_method() -> str:
     return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Delay Ctrl-C, so that it cannot catch a worker before it has learnt to ignore it."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 def _serve(pipe: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on
+    for number in ENDING:  # Ctrl-C is the parent's to act on, and so is cleaning up
+        signal.signal(number, signal.SIG_IGN if number == signal.SIGINT else signal.SIG_DFL)
     with suppress(Exception):  # the parent repeats the call, and so meets the same failure
         threading.Thread(target=_die_with_parent, daemon=True).start()
         while True:
