@@ -17,13 +17,15 @@ from model.findings import Estimate, Findings, JointFindings
 from model.inference.infer import infer
 from model.mechanism import RuleShare
 from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
-from model.params import Params
+from model.params import Origin, Params
 from model.report.changes import changes, changes_card, novel_rules
 from model.report.charts import axis
 from model.report.episodes import Case, episode_data
 from model.report.fitting import trace_card
+from model.report.rules import diagram
 from model.report.scores import Bin, calibration
-from model.report.summary import headline
+from model.report.summary import headline, origin
+from model.rule import parity
 from model.simulate.worlds import WORLDS
 from model.support.workers import Workers
 
@@ -182,9 +184,10 @@ def fitted(errors, **constants):
     ],
 )
 def test_time_scales_move_by_factors(name, value, error, clear):
-    used = fitted({name: error}, **{name: value})
-    assert [change.clear for change in changes(TRUE_PARAMS, used)] == [clear]
-    text = Page(changes_card(TRUE_PARAMS, used)).text
+    before = {"ramp": 16, "switch_rate": 0.02}
+    stored, used = fitted({}, **before), fitted({name: error}, **before | {name: value})
+    assert [change.clear for change in changes(stored, used)] == [clear]
+    text = Page(changes_card(stored, used)).text
     assert "The rules are unchanged." in text
     assert ("No constant clearly moved" in text) != clear
 
@@ -204,6 +207,26 @@ def test_a_rule_is_novel_only_if_neither_sign_was_known():
     moved = true_mechanism(WORLDS["one-moved"])
     negated = moved._replace(rules=tuple(RuleShare(rule.negated()) for rule, _ in moved.rules))
     assert [r.lags for r in novel_rules(Params(JOINT, negated, ""), TRUE_PARAMS)] == [(3, 8)]
+
+
+@pytest.mark.parametrize("rule", [parity(1, 8), parity(3, 9), parity(2, 15, 16, size_lag=11)])
+def test_a_diagram_fits_every_spin_that_its_rule_reaches(rule):
+    page = Page(diagram(rule))
+    boxes = [(int(a["x"]), int(a["width"])) for tag, a in page.elements if tag == "rect"]
+    edges = [0, *[edge for x, width in boxes for edge in (x, x + width)], 288]
+    assert edges == sorted(set(edges))
+    assert len(boxes) == rule.reach + 1
+    assert set(map(str, rule.inputs)) <= set(page.words)
+
+
+def test_the_page_says_where_its_parameters_come_from(validation):
+    page, prediction, _ = validation
+    assert "The forecaster was fitted earlier." in page.text
+    assert "too few wins" in origin(prediction._replace(notice="kept"))
+    params = prediction.params._replace(origin=Origin(None, None, "test", 2, 1500, (), False))
+    assert origin(prediction._replace(params=params, fit=params)).endswith(
+        "fitted for this page, on a test split: 1,500 spins in 2 episodes."
+    )
 
 
 def test_reaching_the_cap_is_not_called_convergence():

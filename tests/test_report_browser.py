@@ -1,7 +1,8 @@
-"""The report as its readers meet it, in headless Chromium."""
+"""The report as its readers meet it, in headless Chromium. FIREFOX=path/to/firefox uses that."""
 
 import csv
 import os
+import re
 import shutil
 import sys
 
@@ -18,17 +19,33 @@ from model.params import Params, params_text
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
 
-PAGE_OVERFLOWS = "document.documentElement.scrollWidth > innerWidth"
+FIREFOX = os.environ.get("FIREFOX")
+WIDE_FONT = 'body { font-family: "DejaVu Sans", Verdana, sans-serif; }'
+LAYOUT_FAULTS = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const isClipped = (element) => element.scrollWidth > element.clientWidth;
+  const overprints = (label) => {
+    const [own, next] = [label, label.nextSibling].map((each) => each.getBoundingClientRect());
+    return own.right > next.left;
+  };
+  return [
+    ...all("html, .scroll, .card").filter(isClipped),
+    ...all(".x-tick:has(+ .x-tick), .time .track small:has(+ small)").filter(overprints),
+  ].map((element) => element.textContent.slice(0, 40));
+}"""
 
 
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
+    if not (chromium or FIREFOX):
         assert not os.environ.get("CI"), "CI needs Chromium"
         pytest.skip("no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        if FIREFOX:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+        else:
+            yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +60,23 @@ def written(small_kit, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def refitted(adaptation_kit):
+    """A page with every card."""
+    return report(adaptation_kit, refit=True)[0]
+
+
+@pytest.fixture(scope="module")
+def unanswered(small_kit):
+    return report(small_kit, "test")[0]
+
+
 @pytest.fixture
 def visit(browser, written, tmp_path):
     """Opens a page. Any console message, error or request for another file fails the test."""
-    page, faults = browser.new_page(), []
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
     page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.is_navigation_request() or faults.append(request))
 
     def open_page(html=None, fragment=""):
@@ -65,6 +93,15 @@ def visit(browser, written, tmp_path):
 
 def listed(page):
     return page.locator("#list .id").all_inner_texts()
+
+
+def is_dark(page):
+    colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    return int(colour.removeprefix("rgb(").split(",")[0]) < 128
+
+
+def episode_with(condition, splits):
+    return next(each for each in splits["validation"] if each.condition == condition)
 
 
 def test_choosing_an_episode_shows_the_submissions_numbers(visit, written, small_kit):
@@ -112,7 +149,7 @@ def test_searching_and_sorting(visit, written, small_kit):
     page.fill("#search", query_id := max(answers))
     assert listed(page) == [answers[query_id].episode_id]
     page.fill("#search", "nothing like it")
-    expect(page.locator("#found")).to_have_text("Showing 0 of 16")
+    expect(page.locator("#found")).to_have_text("Showing 0 of 0 found")
     page.fill("#search", "")
     errors = dict.fromkeys((answer.episode_id for answer in answers.values()), 0.0)
     for query_id, forecast in read_forecasts(written / "submission.csv").items():
@@ -157,21 +194,23 @@ def test_gaps_cover_just_what_is_missing(visit, small_kit):
     assert hatched_share() == pytest.approx(missing, abs=0.005)
 
 
-def test_light_dark_and_a_phones_width(visit):
+@pytest.mark.skipif(bool(FIREFOX), reason="needs an emulated colour scheme")
+def test_the_theme_starts_as_the_systems(visit):
     page = visit()
-
-    def is_dark():
-        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
-        return int(colour.removeprefix("rgb(").split(",")[0]) < 128
-
-    assert not is_dark()
-    page.emulate_media(color_scheme="dark")
-    assert is_dark()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert is_dark(page) == (scheme == "dark")
     page.click("#theme")
-    assert not is_dark()
-    for width in (320, 390, 768):
-        page.set_viewport_size({"width": width, "height": 800})
-        assert not page.evaluate(PAGE_OVERFLOWS)
+    assert not is_dark(page)
+
+
+def test_a_reload_keeps_the_chosen_theme(visit):
+    page = visit()
+    for _ in range(2):
+        was_dark = is_dark(page)
+        page.click("#theme")
+        page.reload()
+        assert is_dark(page) != was_dark
 
 
 @pytest.mark.parametrize("name", ["joint", "beta_binomial"])
@@ -201,7 +240,7 @@ def test_other_worlds_draw_whole(visit, tmp_path, name, shape):
     )
     page.set_viewport_size({"width": 360, "height": 800})
     assert page.locator(".spins").count() == page.locator(".terms").count() == world.machines
-    assert not page.evaluate(PAGE_OVERFLOWS)
+    assert page.evaluate(LAYOUT_FAULTS) == []
     drawn = page.locator("main").inner_html()
     assert not [word for word in ("NaN", "undefined", "Infinity", "None<") if word in drawn]
 
@@ -214,6 +253,7 @@ def test_a_split_with_nothing_in_its_log(visit, tmp_path, queries):
     (folder / "history.csv").write_text("episode_id,machine_id,tick,payout\n")
     page = visit(report(folder, "test")[0])
     assert page.locator(".terms").count() == len(queries.splitlines())
+    assert "simulated" not in page.inner_text(".lede")
     assert "NaN" not in page.locator("main").inner_html()
 
 
@@ -221,6 +261,141 @@ def test_a_long_list_comes_a_page_at_a_time(visit, tmp_path):
     world = WORLDS["solo"]._replace(episodes=EpisodeCounts(0, 0, 230), cutoffs=(12, 12))
     page = visit(report(write_kit(tmp_path, world, 3), "test")[0])
     assert len(listed(page)) == 200
+    expect(page.locator("#found")).to_have_text("Showing 200 of 230")
     page.click("#more")
+    expect(page.locator("#found")).to_have_text("Showing 230 of 230")
     assert len(set(listed(page))) == 230
     expect(page.locator("#more")).to_be_hidden()
+
+
+def test_words_are_explained_where_they_first_appear(visit, refitted):
+    page = visit(refitted)
+    passages = page.locator(
+        ".lede, .figures div, .origin, main header p, main .card"
+    ).all_inner_texts()
+    for word, meaning in {
+        "machine": "slot machine",
+        "tick": "spins once a tick",
+        "episode": "a group of machines",
+        "cutoff": "a tick called the cutoff",
+        "forecast": "the chance of each payout",
+        "reference": "the contest's baseline",
+        "nats": "times as likely",
+        "query": "one machine's next spin",
+    }.items():
+        assert meaning in next(text for text in passages if word in text.lower())
+    text = page.inner_text("body")
+    assert "The data are simulated" in text
+    assert "fitted for this page, on a train split of simulated data" in text
+    assert not re.search("in memory|win rule", text)
+
+
+def test_a_rules_evidence_stands_once(visit, refitted):
+    page = visit(refitted)
+    expect(page.locator(".rule", has_text=re.compile(r"Evidence[\d,]+ nats"))).to_have_count(3)
+    assert page.locator(".heat.kept").all_inner_texts() == ["✓"] * 3
+
+
+@pytest.mark.parametrize("condition", ["stable", "shared_change"])
+def test_a_machine_shows_the_patterns_that_win_now(visit, small_splits, condition):
+    simulated, flipped = episode_with(condition, small_splits), condition != "stable"
+    page = visit(fragment=f"#episode={simulated.episode.episode_id}")
+    for machine, truth in zip(simulated.episode.machines, simulated.truths, strict=True):
+        first, other = ("WWorLL", "LWorWL")[:: truth.sign]
+        now = f"{other}Used to favour{first}" if flipped else first
+        facts = page.locator(f'[data-query="{machine.query_id}"] .at-work')
+        expect(facts).to_contain_text(f"Now favours{now}Flipped")
+    ticks = re.findall(r"all flip near tick (\d+)", page.inner_text("#episode header p"))
+    assert list(map(int, ticks)) == pytest.approx([truth.flip] * flipped, abs=2)
+
+
+@pytest.mark.parametrize("start", [".worst a >> nth=1", "nav >> text=Score", "#list a >> nth=5"])
+def test_back_returns_to_where_the_reader_was(visit, start):
+    page = visit()
+    page.click(start)
+    before, link = page.inner_text("#episode h3"), page.locator(".worst a").last
+    link.evaluate("link => link.scrollIntoView({block: 'center'})")
+    link.click()
+    expect(page.locator(".chosen")).to_be_in_viewport()
+    page.evaluate("history.back()")
+    expect(page.locator("#episode h3")).to_have_text(before)
+    expect(link).to_be_in_viewport()
+    page.evaluate("history.forward()")
+    expect(page.locator(".chosen")).to_be_in_viewport()
+
+
+def test_the_address_and_the_episode_on_show_stay_together(visit):
+    page = visit()
+    first, second = listed(page)[:2]
+    page.click("#list a >> nth=1")
+    page.click("nav >> text=Episodes")
+    expect(page.locator("#episodes h2")).to_be_in_viewport()
+    assert page.evaluate("location.hash") == f"#episode={second}"
+    page.evaluate("history.back()")
+    expect(page.locator("#episode h3")).to_have_text(first)
+    page.evaluate("address => location.hash = address", f"episode={second}")
+    expect(page.locator("#episode h3", has_text=second)).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 800), (360, 640)])
+def test_the_readout_is_in_view_of_the_pointer(visit, width, height):
+    page = visit()
+    page.set_viewport_size({"width": width, "height": height})
+    page.click("#list a")
+    page.hover(".spins .track")
+    expect(page.locator(".readout", has_text="payouts")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_search_without_answers_takes_conditions_as_the_kit_spells_them(visit, unanswered):
+    page = visit(unanswered)
+    for condition in ("shared_change", "short_history"):
+        page.fill("#search", condition)
+        found = page.locator("#list a").all_inner_texts()
+        assert [condition.replace("_", " ") in text.lower() for text in found] == [True, True]
+
+
+def test_a_query_that_is_found_leads_to_its_machine(visit, unanswered, small_kit):
+    page, episodes = visit(unanswered), read_kit(small_kit).episodes("test")
+    for place, follow in enumerate(
+        [page.locator("#list a").click, lambda: page.keyboard.press("Enter")]
+    ):
+        page.fill("#search", query_id := episodes[place].machines[5].query_id)
+        follow()
+        expect(page.locator(".chosen", has_text=query_id)).to_be_in_viewport()
+
+
+def test_the_focus_stays_in_view_and_in_place(visit):
+    page = visit()
+    page.set_viewport_size({"width": 860, "height": 700})
+    page.focus("#list a")
+    for key in ("ArrowDown", "End", "ArrowUp"):
+        page.keyboard.press(key)
+        expect(page.locator("#list [aria-current]:focus")).to_be_in_viewport(ratio=0.95)
+    page.press("#episode h3 a", "Enter")
+    expect(page.locator("#episode h3 a")).to_be_focused()
+
+
+def test_every_order_has_room_for_its_name(visit):
+    page = visit()
+    page.add_style_tag(content=WIDE_FONT)
+    room = page.locator("#sort").bounding_box()["width"]
+    page.add_style_tag(content="#sort { flex: none; width: auto; }")
+    assert page.locator("#sort").bounding_box()["width"] <= room
+
+
+def test_nothing_is_clipped_or_overprinted_at_any_width(visit, refitted):
+    page = visit(refitted)
+    page.add_style_tag(content=WIDE_FONT)
+    page.click("#list a:has-text('Shared change')")
+    page.click("summary")
+    faults = {}
+    for width in (320, 360, 412, 600, 730, 880, 1000, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        faults[width] = page.evaluate(LAYOUT_FAULTS)
+    assert not any(faults.values()), faults
+
+
+def test_no_card_is_empty_for_a_named_method(visit, small_kit):
+    page = visit(report(small_kit, method="experts", refit=True)[0])
+    assert page.locator("figure").count() > 4
+    assert page.locator("figcaption:only-child").all_inner_texts() == []

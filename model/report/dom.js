@@ -63,8 +63,22 @@ const shortId = (episode, machine) =>
   (machine.id.startsWith(`${episode.id}-`) && machine.id.slice(episode.id.length + 1)) ||
   machine.id;
 
+/** The tick at which these machines most likely flipped, if any shows. */
+function flipTick(machines) {
+  const chances = new Map();
+  for (const [tick, p] of machines.flatMap(({ flip }) => flip.ticks))
+    chances.set(tick, (chances.get(tick) ?? 0) + p);
+  return chances.size && `near tick ${grouped(largest([...chances], ([, p]) => p)[0])}`;
+}
+
+const theme = document.documentElement.style;
 byId("theme").onclick = () => {
-  const { style } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  style.colorScheme = (style.colorScheme || system) === "dark" ? "light" : "dark";
+  theme.colorScheme = (theme.colorScheme || system) === "dark" ? "light" : "dark";
 };
+try {
+  theme.colorScheme = localStorage.houseEdgeTheme ?? "";
+  byId("theme").addEventListener("click", () => (localStorage.houseEdgeTheme = theme.colorScheme));
+} catch {
+  // The browser forbids storage, so the theme lasts until the next reload.
+}

@@ -51,8 +51,9 @@ def comparison_card(standings: Sequence[Standing], chosen: str) -> Html:
         for name, (lead, margin) in leads.items()
     ]
     caption = (
-        f"Brier loss saved against the joint model, per {PER_SPINS:,} held-out spins, ± two "
-        "standard errors. A rival takes over only if it wins on both halves of the episodes."
+        f"Squared error saved against the joint model, the one with the rules, per {PER_SPINS:,} "
+        "spins kept out of the fit, ± two standard errors. A rival takes over only if it wins on "
+        "both halves of the episodes."
     )
     header = ["Method", "Lead", ruler(scale)]
     return card("Methods compared", caption, table("effects", header, rows))

@@ -35,21 +35,23 @@ const chips = (pattern) =>
     [...pattern].map((letter) => html(`i.${letter === "?" ? "gap" : letter}`, letter)),
   );
 
-/** How a rule acts on this machine: what it favoured, any flip, and what it sees now. */
-function ruleAtWork({ spins, flip }, { lags, patterns }, sign) {
-  const favoured = Object.keys(patterns).filter((pattern) => patterns[pattern] === sign);
+/** How a rule acts on this machine: what it favours now, any flip, and what it sees. */
+function ruleAtWork(machine, { lags, patterns }, firstSign) {
+  const { spins, flip } = machine;
+  const flipped = flip.chance > 0.5;
+  const favoured = (sign) =>
+    Object.keys(patterns)
+      .filter((pattern) => patterns[pattern] === sign)
+      .map((pattern, n) => [n && html("small", "or"), chips(pattern)]);
   const now = lags.map((lag) => ({ [UNSEEN]: "?", 0: "L" })[spins.at(-lag) ?? UNSEEN] ?? "W");
-  const dated = flip.chance >= POSSIBLE_FLIP && flip.ticks.length;
-  const when = dated && html("small", `near tick ${grouped(largest(flip.ticks, ([, p]) => p)[0])}`);
+  const when = flip.chance >= POSSIBLE_FLIP && html("small", flipTick([machine]));
   const fact = (label, ...value) => html("div", html("dt", label), html("dd", value));
   return html(
     "dl.at-work",
-    fact(
-      "At first wins after",
-      favoured.map((pattern, n) => [n && html("small", "or"), chips(pattern)]),
-    ),
+    fact("Now favours", favoured(flipped ? -firstSign : firstSign)),
+    flipped && fact("Used to favour", favoured(firstSign)),
     fact("Flipped", percent(flip.chance, 0), when),
-    fact("Those spins now", chips(now)),
+    fact("Next spin follows", chips(now)),
   );
 }
 
@@ -128,7 +130,8 @@ function machineCards(episode) {
   const reach = Math.ceil(Math.max(1, ...totals.map(Math.abs)));
   const guide = html(
     "p.guide",
-    "Each machine's forecast, taken apart. Its terms add up to the log-odds of a win; ",
+    "Each machine's forecast, taken apart. A win is likelier after the patterns that its rule ",
+    "favours, and the sign shown is from before any flip. The terms add up to a win's log-odds; ",
     "“Uncertainty” is what averaging over all that stays hidden adds to their means.",
   );
   const cards = episode.machines.map((machine) => machineCard(episode, machine, reach));

@@ -21,13 +21,14 @@ from ..version import VERSION
 from . import summary
 from .changes import changes_card
 from .episodes import Case, Data, episode_data
-from .markup import Content, Html, card, join, tag
+from .markup import Content, Html, card, join
 from .scores import baseline_scores, score_cards
-from .text import capitalised, rule_name, rule_patterns
+from .text import rule_name, rule_patterns
 from .world import world_cards
 
 STYLES = ("page.css", "charts.css", "episodes.css")
-SCRIPTS = ("dom.js", "timeline.js", "machines.js", "episodes.js")  # run as one, in this order
+# These run as one script, in this order.
+SCRIPTS = ("dom.js", "timeline.js", "machines.js", "episode.js", "list.js", "address.js")
 NO_ANSWERS = card(
     "This split has no answers",
     "A report on a split with true probabilities, such as validation, shows the score here.",
@@ -45,12 +46,14 @@ def report_html(
     mechanism = params.state if params.method == JOINT else None
     episodes = workers.map(partial(episode_data, mechanism), _cases(prediction, answers))
     scores = scoring() if scoring else {}
+    metadata = kit.metadata() if kit.root.child(METADATA) in kit.files else None
+    round_name = [f"{metadata.round} round"] if metadata else []
     return _fill(
-        subject=" · ".join([*_round(kit), f"{split} split", f"method {params.method}"]),
+        subject=" · ".join([*round_name, f"{split} split", f"method {params.method}"]),
         headline=summary.headline(params, stored),
-        lede=summary.lede(params, len(forecasts)),
+        lede=summary.lede(len(forecasts), bool(metadata and metadata.simulated)),
         figures=summary.key_figures(episodes, scores.get(params.method)),
-        notice=tag("p.origin", capitalised(prediction.notice), ".") if prediction.notice else None,
+        origin=summary.origin(prediction),
         changes=changes_card(stored, params) if stored and _replaced(stored, params) else None,
         world=world_cards(params, prediction.episodes),
         score=score_cards(answers, forecasts, scores, params.method) if answers else NO_ANSWERS,
@@ -62,10 +65,6 @@ def _replaced(stored: Params, used: Params) -> bool:
     """Whether a refit took their place. To ask for another method is only to set them aside."""
     chosen = bool(used.findings and used.findings.comparison)
     return stored.state != used.state if stored.method == used.method else chosen
-
-
-def _round(kit: Kit) -> list[str]:
-    return [f"{kit.metadata().round} round"] if kit.root.child(METADATA) in kit.files else []
 
 
 def _cases(prediction: Prediction, answers: Answers | None) -> list[Case]:

@@ -1,11 +1,11 @@
 """The rules that the fit found, and the evidence for them."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
-from ..episode import MAX_LAG
 from ..findings import PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
-from ..rule import LAGS, Rule
+from ..rule import Rule
 from ..support.numerics import normalised
 from .markup import Html, card, facts, join, legend, row, table, tag
 from .text import counted, number, rule_name, rule_patterns, rule_sentences
@@ -13,6 +13,7 @@ from .text import counted, number, rule_name, rule_patterns, rule_sentences
 RULES_IN_VIEW = 6
 CLEAR_EVIDENCE = 200  # nats; less never gets the full colour, so noise stays pale
 CELL = 32  # the width of one spin in a rule's diagram
+SPINS_DRAWN = 8  # at that width; where a rule reaches further, the spins that it skips are narrower
 
 
 def rule_shares(mechanism: Mechanism) -> dict[Rule, float]:
@@ -54,26 +55,32 @@ def _rule_card(rule: Rule, share: float, evidence: float | None) -> Html:
 
 def diagram(rule: Rule) -> Html:
     """The last spins in a row, with an arc from each that matters to the next."""
+    lags = range(max(rule.reach, SPINS_DRAWN), -1, -1)
+    named, whole = {0, *rule.inputs}, (SPINS_DRAWN + 1) * CELL
+    skipped = (whole - CELL * len(named)) // (len(lags) - len(named))
+    widths = {lag: CELL if lag in named else skipped for lag in lags}
+    ends = zip(lags, accumulate(widths.values()), strict=True)
+    centres = {lag: end - widths[lag] // 2 for lag, end in ends}
 
-    def centre(lag: int) -> int:
-        return (MAX_LAG - lag) * CELL + CELL // 2
-
-    def spin(lag: int, name: str, label: str) -> Html:
-        box = tag("rect", x=centre(lag) - 13, y=46, width=26, height=26, rx=6)
-        return tag(f"g.{name}", box, tag("text", label, x=centre(lag), y=59))
+    def spin(lag: int) -> Html:
+        name = "used" if lag in rule.lags else "unused" if lag else "next"
+        width, x = widths[lag] * 13 // 16, centres[lag]
+        box = tag("rect", x=x - width // 2, y=46, width=width, height=26, rx=6)
+        label = tag("text", str(lag or "?"), x=x, y=59) if widths[lag] > CELL / 2 else None
+        return tag(f"g.{name}", box, label)
 
     def arc(lag: int) -> str:
-        start, end, top = centre(lag), centre(0), 30 - 4 * lag
+        start, end = centres[lag], centres[0]
+        top = 30 - (end - start) // 8
         return f"M{start} 46C{start} {top} {end} {top} {end} 46"
 
     return tag(
         "svg.diagram",
         tag("path", d="".join(map(arc, rule.lags))),
-        [spin(lag, "used" if lag in rule.lags else "unused", str(lag)) for lag in LAGS],
-        spin(0, "next", "?"),
-        tag("text.under", "next", x=centre(0), y=84),
-        tag("text.under", "size", x=centre(rule.size_lag), y=84) if rule.size_lag else None,
-        viewBox=f"0 0 {(MAX_LAG + 1) * CELL} 92",
+        map(spin, lags),
+        tag("text.under", "next", x=centres[0], y=84),
+        tag("text.under", "size", x=centres[rule.size_lag], y=84) if rule.size_lag else None,
+        viewBox=f"0 0 {whole} 92",
         aria_hidden="true",
     )
 
@@ -97,17 +104,20 @@ def pair_map(pairs: Sequence[PairEvidence], rules: Sequence[RuleEvidence]) -> Ht
             return None
         heat = max(evidence[lags], 0) / top
         name = "span.heat" + ".dark" * (heat > 0.6) + ".kept" * (lags in kept)
-        return tag(name, _compact(evidence[lags]), style=f"--heat:{heat:.0%}")
+        # A rule's evidence is measured against the other rules, and stands on its own card.
+        text = "✓" if lags in kept else _compact(evidence[lags])
+        return tag(name, text, style=f"--heat:{heat:.0%}")
 
-    header = ["", *map(str, LAGS[1:])]
-    rows = [row(str(near), *[cell((near, far)) for far in LAGS[1:]]) for near in LAGS[:-1]]
+    nearer, farther = (sorted(set(side)) for side in zip(*evidence, strict=True))
+    header = ["", *map(str, farther)]
+    rows = [row(str(near), *[cell((near, far)) for far in farther]) for near in nearer]
     return card(
         "Evidence for each lag pair",
         "In nats: how much better “some machines follow this pair” explains the spins than "
         "“no rule at all”. A real rule lends some evidence to other pairs too.",
         tag("p.x-label", "Farther lag"),
         tag("div.beside", tag("p.side-label", "Nearer lag"), table("map", header, rows)),
-        legend(ramp=f"0 to {top:,.0f} nats", kept="Kept as a rule"),
+        legend(ramp="Weak to strong", kept="✓ Kept as a rule"),
     )
 
 

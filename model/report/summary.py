@@ -6,18 +6,20 @@ from collections.abc import Sequence
 from ..contest.score import Score
 from ..methods.registry import JOINT
 from ..params import Params
+from ..prediction import Prediction
 from .changes import novel_rules
 from .episodes import Data
-from .markup import Html, facts, tag
+from .markup import Html, tag
 from .rules import rule_shares
 from .text import capitalised, counted
 
 NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-CALLED = {
-    "stable": "Episodes that look stable",
-    "drift": "Episodes that drift",
-    "shared_change": "Episodes with a shared change",
+CALLED = {  # for each condition, a label and what it means
+    "stable": ("Episodes that look stable", "No machine's rule reverses"),
+    "drift": ("Episodes that drift", "Each rule reverses in its own time"),
+    "shared_change": ("Episodes with a shared change", "All rules reverse on one tick"),
 }
+REFERENCE_NOTE = "The reference is the contest's baseline, which only counts past payouts"
 
 
 def headline(params: Params, stored: Params | None) -> str:
@@ -38,32 +40,53 @@ def _in_words(count: int) -> str:
     return NUMBER_WORDS[count] if count < len(NUMBER_WORDS) else str(count)
 
 
-def lede(params: Params, machines: int) -> str:
-    text = f"This page takes apart a forecast of the next payout for {counted(machines, 'machine')}"
-    if findings := params.findings:
-        spins, episodes = counted(findings.spins, "spin"), counted(findings.episodes, "episode")
-        text += f", made with parameters learnt from {spins} in {episodes}"
+def lede(machines: int, simulated: bool) -> str:
+    return (
+        "Time passes in ticks. A slot machine spins once a tick, and loses or pays 1, 2, 5 or 20. "
+        "An episode is a group of machines, logged side by side until a tick called the cutoff. "
+        "The forecast is the chance of each payout on that next spin, here for "
+        f"{counted(machines, 'machine')}."
+    ) + " The data are simulated by House Edge itself." * simulated
+
+
+def origin(prediction: Prediction) -> str:
+    """Where the parameters in use come from."""
+    text = f"The forecaster was fitted {'for this page' if prediction.fit else 'earlier'}"
+    if source := prediction.params.origin:
+        kit = " of simulated data" if source.simulated else ""
+        size = f"{counted(source.spins, 'spin')} in {counted(source.episodes, 'episode')}"
+        text += f", on a {source.split} split{kit}: {size}"
+    if prediction.notice and not prediction.fit:
+        text += ". The data here have too few wins for a new fit"
     return f"{text}."
 
 
 def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
-    figures: list[tuple[str, str, str]] = []
+    figures = []
     if result:
+        points, most = f"{result.technical_points:.2f}", f" of {result.max_points:g}"
+        ratio = f"{result.mean_loss_ratio:.1%}"
         figures += [
-            ("Points", f"{result.technical_points:.2f}", f" of {result.max_points:g}"),
-            ("Error", f"{result.mean_loss_ratio:.1%}", " of the reference's"),
+            _figure("Points", "The contest's score: full marks for exact chances", points, most),
+            _figure("Error", REFERENCE_NOTE, ratio, " of the reference's"),
         ]
     of_all = f" of {len(episodes):,}"
     if not any("conditions" in episode for episode in episodes):
-        figures.append(("Episodes", f"{len(episodes):,}", ""))
+        figures.append(_figure("Episodes", "", f"{len(episodes):,}"))
     elif result:
         right = sum(_likeliest(episode) == episode["change"] for episode in episodes)
-        figures.append(("Conditions recognised", f"{right:,}", of_all))
+        note = "Whether an episode's rules hold, reverse one by one, or reverse at once"
+        figures.append(_figure("Conditions recognised", note, f"{right:,}", of_all))
     else:
         called = Counter(map(_likeliest, episodes))
-        figures += [(label, f"{called[name]:,}", of_all) for name, label in CALLED.items()]
-    figures.append(("Spins read", f"{sum(episode['seen'] for episode in episodes):,}", ""))
-    return facts("figures", [(name, [value, tag("small", unit)]) for name, value, unit in figures])
+        figures += [_figure(*words, f"{called[name]:,}", of_all) for name, words in CALLED.items()]
+    seen = sum(episode["seen"] for episode in episodes)
+    figures.append(_figure("Spins read", "In the logs of these episodes", f"{seen:,}"))
+    return tag("dl.figures", figures)
+
+
+def _figure(label: str, note: str, value: str, unit: str = "") -> Html:
+    return tag("div", tag("dt", label), tag("dd", value, tag("small", unit)), tag("dd.note", note))
 
 
 def _likeliest(episode: Data) -> str:

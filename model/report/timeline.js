@@ -123,7 +123,7 @@ function readout({ machines, hot, conditions }, tick) {
 function chart(episode) {
   const { cutoff } = episode;
   const first = zoomed ? Math.max(cutoff - RECENT_TICKS, 0) : 0;
-  const hint = "Point at a tick, or focus the chart and use ← →, to read it.";
+  const hint = "Point at a tick, or use ← →, to read it.";
   const output = html("p.readout", { role: "status" }, hint);
   const about = { tabindex: 0, role: "group", "aria-label": `Spins over time. ${hint}` };
   const element = html("div.lanes", about, lanes(episode, first));

@@ -56,7 +56,7 @@ def _equation_card(m: Mechanism) -> Html:
     terms = [
         (m.strength, "rule", "the ±1 of the machine's own rule, times its sign"),
         (m.signal_effect, "signal", "−1, 0 or +1, a label that comes with the machine"),
-        (m.hot_effect, "hot", "+1 in a hot spell and −1 in a cold one, for the whole episode"),
+        (m.hot_effect, "hot", "+1 or −1: a hot or cold spell, shared by the machines"),
         (m.peer_effect, "(peers − ½)", peers),
     ]
     parts: list[tuple[Content, str]] = [("base", "set by the machine's payout profile, below")]
