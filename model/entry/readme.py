@@ -48,7 +48,7 @@ added to House Edge.
 ## Seeds and settings
 
     Method:            {method}
-    Seeds:             none was set, for the submission or for the rerun
+    Seeds:             neither `pack` nor the command above takes one
     Settings:          the command above, `params.json` and the code in this ZIP
 
 ## Tested
@@ -59,7 +59,7 @@ added to House Edge.
     Hardware:          a CPU of that platform; House Edge uses no GPU
     Run time:          the rerun was timed, and took under {seconds:,} s
     Checker:           House Edge's `check`, not the organizers' own, accepted the CSV and the ZIP
-    Rerun:             from a fresh folder and an empty environment, it gave the CSV within 1e-8
+    Rerun:             from a fresh folder, with no package installed, it gave the CSV within 1e-8
 
 ## Doubts
 

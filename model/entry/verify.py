@@ -33,8 +33,8 @@ class Gap(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"the worst row is {self.query_id}, whose {self.column} is {self.submitted:.12g} in the "
-            f"submission and {self.repeated:.12g} in the rerun, {self.size:.2g} apart"
+            f"the worst row is {self.query_id}, whose {self.column} is {self.submitted:.12g} in "
+            f"the submission and {self.repeated:.12g} in the rerun, {self.size:.2g} apart"
         )
 
 
