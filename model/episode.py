@@ -65,8 +65,19 @@ def episode_digest(episode: Episode) -> bytes:
 
 
 def in_neutral_order(episodes: Iterable[Episode]) -> list[Episode]:
-    """A fixed order that favours nothing, so that the first few are a fair sample."""
-    return sorted(episodes, key=episode_digest)
+    """Episodes and their machines in an order fixed by what they hold; IDs only break exact ties.
+
+    The episodes' order favours nothing, so that the first few are a fair sample.
+    """
+
+    def machine_key(machine: Machine) -> tuple[str, int, bytes, int, str]:
+        return machine.kind, machine.signal, machine.spins, machine.label or 0, machine.query_id
+
+    def episode_key(episode: Episode) -> tuple[bytes, list[int], str]:
+        return episode_digest(episode), [m.label or 0 for m in episode.machines], episode.episode_id
+
+    ordered = (e._replace(machines=tuple(sorted(e.machines, key=machine_key))) for e in episodes)
+    return sorted(ordered, key=episode_key)
 
 
 def split_digest(episodes: Iterable[Episode]) -> str:

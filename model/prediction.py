@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .api import fit, forecast
+from .api import as_params, fit, forecast
 from .contest.kit import Kit
-from .episode import LOSS, MAX_LAG, UNSEEN, Episode, Forecast, total_spins
+from .episode import LOSS, MAX_LAG, UNKNOWN_TYPE, UNSEEN, Episode, Forecast, total_spins
 from .errors import HouseEdgeError, Notice
 from .methods.registry import BASELINES
 from .params import Origin, Params
-from .support.workers import SERIAL, Workers
+from .support.workers import SERIAL, Workers, sharing
 
 FEWEST_WINS = 300  # about half an episode of the contest
 FAR_RICHER = 10  # histories with this many times the wins of a thin train split teach far more
@@ -33,9 +33,19 @@ def predict(
     *,
     method: str | None = None,
     refit: bool = True,
-    workers: Workers = SERIAL,
+    workers: Workers | int = SERIAL,
 ) -> Prediction:
     """Forecast a split, fitting first unless the stored parameters come from the train split."""
+    if not isinstance(kit, Kit):
+        raise HouseEdgeError(f"found a {type(kit).__name__} for the kit; use `read_kit(path)`")
+    stored = None if stored is None else as_params(stored)
+    with sharing(workers) as pool:
+        return _predict(kit, split, stored, method, refit, pool)
+
+
+def _predict(
+    kit: Kit, split: str, stored: Params | None, method: str | None, refit: bool, workers: Workers
+) -> Prediction:
     if stored and method not in (None, stored.method):
         if not refit:
             raise HouseEdgeError(
@@ -76,7 +86,7 @@ def _origin(kit: Kit, split: str, episodes: Sequence[Episode]) -> Origin:
     try:
         metadata = kit.metadata()
     except HouseEdgeError:  # a fit needs only the tables
-        return Origin(None, None, split, *size, simulated=False)
+        return Origin(None, None, "log" if kit.is_log else split, *size, simulated=False)
     return Origin(metadata.round, metadata.season_id, split, *size, metadata.simulated)
 
 
@@ -123,7 +133,7 @@ def _types(episodes: Sequence[Episode]) -> tuple[str, ...]:
 
 
 def _note_new_types(episodes: list[Episode], known: tuple[str, ...]) -> None:
-    if known and (new := [kind for kind in _types(episodes) if kind not in known]):
+    if known and (new := [kind for kind in _types(episodes) if kind not in (*known, UNKNOWN_TYPE)]):
         count = sum(machine.kind in new for episode in episodes for machine in episode.machines)
         notice = (
             f"machines of a type that the fit never saw: {count:,} "

@@ -2,6 +2,7 @@
 
 import pytest
 
+from model.cli import fit, forecasting, main
 from model.simulate.kit import write_kit
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
@@ -33,3 +34,22 @@ def adaptation_kit(tmp_path_factory):
     """The `public` folder of an equally small kit from the adaptation round's world."""
     world = WORLDS["adaptation"]._replace(episodes=SMALL)
     return write_kit(tmp_path_factory.mktemp("adaptation"), world, SEED + 1)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in an empty folder with no stored parameters: what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(forecasting, "DEFAULT_PARAMS", tmp_path / "params.json")
+    monkeypatch.setattr(fit, "DEFAULT_PARAMS", tmp_path / "params.json")
+
+    def command(*words, code=0):
+        try:
+            status = main(list(map(str, words)))
+        except SystemExit as leaving:
+            status = leaving.code
+        printed = capsys.readouterr()
+        assert status == code, printed.err
+        return printed
+
+    return command

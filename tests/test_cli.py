@@ -9,32 +9,13 @@ from hashlib import sha256
 import pytest
 from commands import ROOT, contents, copy_product, python, run
 
-from model.cli import fit, forecasting, main
+from model.cli import fit
 from model.cli.console import Console
 from model.cli.dispatch import COMMANDS
 from model.params import read_params
 from model.version import VERSION
 
 POOLED = ("--method", "pooled")
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    """Run a command in an empty folder with no stored parameters: what it printed."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(forecasting, "DEFAULT_PARAMS", tmp_path / "params.json")
-    monkeypatch.setattr(fit, "DEFAULT_PARAMS", tmp_path / "params.json")
-
-    def command(*words, code=0):
-        try:
-            status = main(list(map(str, words)))
-        except SystemExit as leaving:
-            status = leaving.code
-        printed = capsys.readouterr()
-        assert status == code, printed.err
-        return printed
-
-    return command
 
 
 @pytest.mark.parametrize("command", [(), *zip(COMMANDS)], ids=str)

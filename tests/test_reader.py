@@ -76,6 +76,15 @@ def test_empty_cells_may_come_and_go_at_the_end_of_a_row(tmp_path):
     assert episodes(tmp_path / "a", {"history.csv": ragged}) == episodes(tmp_path / "b")
 
 
+def test_ticks_numbered_from_one_are_refused_as_ambiguous(tmp_path):
+    rows = HISTORY_HEADER + "e1,m1,1,0\ne1,m1,4,5\ne1,m2,3,1\ne2,m1,3,2\n"
+    assert "numbered from 1" in refusal(tmp_path / "a", {"history.csv": rows})
+    others = [rows + "e2,m2,0,0\n", rows + "e1,m1,5,0\n", rows.replace("e2,m1,3", "e2,m1,2")]
+    for number, history_text in enumerate(others):
+        with pytest.warns(Notice, match="left out"):
+            episodes(tmp_path / str(number), {"history.csv": history_text})
+
+
 def test_late_spins_are_counted_and_left_out(tmp_path):
     late = TEXTS["history.csv"] + "e2,m1,3,5\ne1,m1,4,0\ne1,m1,99999999999,\n"
     with pytest.warns(Notice, match="history.csv: left out 3 spins at or past the cutoff") as seen:

@@ -11,8 +11,8 @@ from model.cli import main
 from model.contest.answers import read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
-from model.contest.split import in_content_order
 from model.contest.submission import read_forecasts
+from model.episode import in_neutral_order
 from model.errors import HouseEdgeError
 from model.methods import baselines
 from model.simulate import tables
@@ -30,7 +30,7 @@ def test_the_reader_gets_back_what_was_simulated(small_kit, small_splits):
     kit = read_kit(small_kit)
     for split in ("train", "validation"):
         played = [simulated.episode for simulated in small_splits[split]]
-        assert kit.episodes(split, labels=True) == in_content_order(played)
+        assert kit.episodes(split, labels=True) == in_neutral_order(played)
     assert len(kit.episodes("test")) == 8
     names = sorted(path.name for path in (small_kit / "test").iterdir())
     assert names == ["history.csv", "queries.csv", "sample_submission.csv"]

@@ -1,4 +1,7 @@
-"""Rediscover the rules and refit every constant, from the train split alone."""
+"""Rediscover the rules and refit every constant, from the train split alone.
+
+Without one, the fit is on the histories of the split or log that is given.
+"""
 
 import os
 from argparse import Namespace
@@ -34,12 +37,13 @@ def run(args: Namespace, console: Console) -> None:
         refuse_foreign_file(DEFAULT_PARAMS)
         args.out = DEFAULT_PARAMS
     with Output(args.out, kit.paths()) as output, Workers(args.jobs) as workers:
-        console.note(f"Using the train split of {kit.name}")
-        episodes = kit.episodes("train", labels=True)
+        split = kit.split_to_fit()
+        console.note(f"Using the {'log' if kit.is_log else f'{split} split of'} {kit.name}")
+        episodes = kit.episodes(split, labels=split == "train")
         if not episodes:
-            raise HouseEdgeError(f"{kit.file('train', 'queries.csv')}: no queries to fit on")
+            raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries to fit on")
         console.progress(f"Fitting {len(episodes):,} episodes")
-        params = fit_split(kit, "train", episodes, args.method, workers)
+        params = fit_split(kit, split, episodes, args.method, workers)
         content = params_text(params).encode()
         (console.note if _is_stdout(output.name) else console.result)(describe(params))
         output.write(content)

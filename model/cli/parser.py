@@ -26,7 +26,7 @@ class Parser(ArgumentParser):
         return f"example: {self.example}\n\n{super().format_help()}"
 
     def add_data(self, default: str = "") -> None:
-        about = "the kit: its ZIP, its public folder, the folder above, or one split's folder"
+        about = "a kit (its ZIP, its public folder, the one above, or a split's), or a bare log"
         about += default and f" (default: {default})"
         self.add("--data", required=not default, metavar="KIT", help=about)
 

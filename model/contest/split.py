@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..episode import Episode, Machine
+from ..episode import Episode, Machine, in_neutral_order
 from .history import read_history
 from .queries import read_labels, read_queries
 from .table import Source, as_source
@@ -40,17 +40,4 @@ def read_split(
         own = bytes(spins.pop((episode_id, machine_id)))
         machine = Machine(query_id, machine_id, kind, signal, own, outcomes.get(query_id))
         groups.setdefault((episode_id, cutoff), []).append(machine)
-    return in_content_order([Episode(*key, tuple(group)) for key, group in groups.items()])
-
-
-def in_content_order(episodes: list[Episode]) -> list[Episode]:
-    """Episodes and their machines sorted by what they hold. IDs only break exact ties."""
-
-    def content(machine: Machine) -> tuple[str, int, bytes, int]:
-        return machine.kind, machine.signal, machine.spins, machine.label or 0
-
-    ordered = [
-        e._replace(machines=tuple(sorted(e.machines, key=lambda m: (content(m), m.query_id))))
-        for e in episodes
-    ]
-    return sorted(ordered, key=lambda e: ([*map(content, e.machines)], e.episode_id))
+    return in_neutral_order(Episode(*key, tuple(group)) for key, group in groups.items())
