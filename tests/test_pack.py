@@ -35,7 +35,10 @@ def packed(request, adaptation_kit, tmp_path_factory):
     kit = shutil.make_archive(folder / "kit", "zip", adaptation_kit.parent)
     flags = ("--team", TEAM, *request.param)
     words = ("pack", "--data", kit, "--out", folder / "entry.zip", *flags)
-    return folder, flags, run(sys.executable, "-m", "model", *words, cwd=ROOT).stdout.decode()
+    done = run(
+        sys.executable, "-m", "model", *words, cwd=ROOT, env={"LC_ALL": "C", "PYTHONUTF8": "0"}
+    )
+    return folder, flags, done.stdout.decode()
 
 
 def test_pack_prints_both_checksums_and_the_score(packed):

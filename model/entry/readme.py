@@ -87,7 +87,8 @@ def readme(
     """The organizers' template, filled in. No figure in it varies from run to run."""
     allowed = f"It was packed with `--allow-doubtful`, although:\n\n{_block(doubts)}"
     return TEMPLATE.format(
-        team=_one_line(team),
+        # Under an ASCII locale, the bytes of a UTF-8 argument arrive as escapes.
+        team=_one_line(team.encode(errors="surrogateescape").decode(errors="replace")),
         round=_one_line(provenance.metadata.round),
         season_id=_one_line(provenance.metadata.season_id),
         checksum=sha256(submission).hexdigest(),

@@ -25,7 +25,7 @@ def scratch_folder() -> Iterator[Path]:
             f"cannot work in the temporary folder {place}: {error.strerror or error}; {REMEDY}"
         ) from None
     except HouseEdgeError as error:
-        if shutil.disk_usage(place).free >= NEARLY_FULL:
+        if REMEDY in str(error) or shutil.disk_usage(place).free >= NEARLY_FULL:  # they may nest
             raise
         raise HouseEdgeError(f"the temporary folder {place} is full; {REMEDY}\n{error}") from None
     finally:
