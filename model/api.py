@@ -27,7 +27,10 @@ def fit(
         if typed == given:
             return params
         if params.method != methods.JOINT:
-            params = params._replace(state=choice.fit(given, params.method, pool).state)
+            # Its forecasts will lack the inferred types, so it must win without them too.
+            if (plain := choice.fit(given, None, pool)).method != methods.JOINT:
+                return plain
+            params = choice.fit(typed, methods.JOINT, pool)
     return params._replace(digest=split_digest(given))
 
 

@@ -8,6 +8,7 @@ import pytest
 from model import fit, forecast
 from model.episode import UNKNOWN_TYPE
 from model.fitting.latent_types import with_latent_types
+from model.methods import choice
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,14 @@ def test_a_fit_without_types_forecasts_nearly_as_well(train, small_splits):
 
 def test_other_methods_are_fitted_on_the_types_as_given(train):
     assert [*fit(retyped(train, "dummy"), "context").state.counts] == ["dummy"]
+
+
+@pytest.mark.parametrize("plain_winner", ["joint", "pooled"])
+def test_another_method_must_win_without_the_inferred_types(train, monkeypatch, plain_winner):
+    def rigged(episodes, method, workers, fit_method=choice.fit):
+        winner = plain_winner if UNKNOWN_TYPE in kinds(episodes) else "context"
+        return fit_method(episodes, method or winner, workers)
+
+    monkeypatch.setattr(choice, "fit", rigged)
+    bare = retyped(train[:2], UNKNOWN_TYPE)
+    assert fit(bare) == fit(bare, plain_winner)
