@@ -12,7 +12,7 @@ from model.simulate.constants import Constants
 from model.simulate.play import Simulated
 from model.simulate.reel import MachineTruth
 
-ROUNDS = 4  # twice as many move the points by less than 0.001
+ROUNDS = 4  # twice as many move the points by 0.001 on `main`, and 0.01 on `contagion`
 NORMAL_NODES = ((-sqrt(3), 1 / 6), (0.0, 2 / 3), (sqrt(3), 1 / 6))  # Gauss-Hermite
 
 Spin = tuple[int, float, bool]  # its tick, the logit of a win less δ·H + u, and whether it won

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import pytest
 
+from bench.unforeseen import UNFORESEEN
 from model.episode import PAYOUTS
 from model.simulate.play import Simulated, simulate_episode
-from model.simulate.worlds import TWISTS
+from model.simulate.reel import Reel
+from model.simulate.worlds import ADAPTATION, TWISTS
 
 BY_TYPE = {"steady": 3.2, "balanced": 1.2, "jackpot": 2.2}
 
@@ -93,6 +95,16 @@ def test_the_logit_at_every_tick(name):
         for index in (0, 4, 7):
             expected = [DRIVES[name](Spin(simulated, index, tick)) for tick in ticks]
             assert simulated.truths[index].drives[16:] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("twisted", UNFORESEEN.values())
+def test_a_subclass_of_reel_plays_its_own_twist(twisted):
+    class Undone(twisted):  # the same random draws, under the plain win rule
+        drive, tilt, rule_term = Reel.drive, Reel.tilt, Reel.rule_term
+
+    own, plain = (simulate_episode(ADAPTATION, "train", 1, 3, reel) for reel in (twisted, Undone))
+    assert own.hot == plain.hot
+    assert own.episode != plain.episode
 
 
 def truths_of(name, machines=8):
