@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from model.inference.pruning import UNPRUNED
+
 from model import api, prediction
 from model.contest.answers import read_answers, read_bayes
 from model.contest.kit import Kit, read_kit
 from model.contest.score import CONDITIONS, score
 from model.episode import Episode, Forecast
 from model.inference.infer import infer
-from model.inference.pruning import UNPRUNED
 from model.mechanism import Mechanism
 from model.methods.registry import JOINT, RIVALS
 from model.params import Params, read_params

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from .mechanism import Mechanism
 from .rule import Lag, Rule
+from .win_rule import CONSTANTS, TERMS
 
 
 class RuleEvidence(NamedTuple):
     rule: Rule
-    evidence: float  # nats that the search's rough likelihood loses without this rule
+    evidence: float  # nats that the fit loses without this rule
 
 
 class PairEvidence(NamedTuple):
@@ -17,15 +17,19 @@ class PairEvidence(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """One constant. A term that was dropped has the value 0, and its last evidence."""
+    """One constant, or the size of one effect. What is absent has the value 0."""
 
-    name: str  # a field of `Mechanism`
+    name: str  # one of CONSTANTS, or an effect's name
     value: float
     error: float | None = None  # its standard error
     evidence: float | None = None  # nats for having the term at all
+    at_bound: bool = False  # if so, the truth may lie anywhere beyond the value
+
+    def falls_short(self, penalty: float) -> bool:
+        return self.evidence is not None and self.evidence < penalty
 
     def check(self) -> None:
-        if not isinstance(Mechanism._field_defaults.get(self.name, ""), float | None):
+        if self.name not in CONSTANTS and self.name.partition(" ")[0] not in TERMS:
             raise ValueError(f"found the name {self.name!r}, expected one of the model's constants")
 
 
@@ -33,9 +37,10 @@ class JointFindings(NamedTuple):
     rules: tuple[RuleEvidence, ...]
     pairs: tuple[PairEvidence, ...]
     estimates: tuple[Estimate, ...]
-    first_objective: int  # log evidence less the price of the terms, in whole nats
+    first_objective: int  # log evidence less the penalties, in whole nats
     gains: tuple[float, ...]  # what each later iteration added to it
-    converged: bool  # False if the iterations ran out
+    converged: bool  # False if EM stalled, or ran out of iterations
+    words: tuple[str, ...] = ()  # the rules, terms and changes that it found, a phrase each
 
 
 class Standing(NamedTuple):

@@ -108,7 +108,8 @@ def _from_document(data: Any, source: str) -> Params:
         )
     document = from_data(_Document, migrated(data), source)
     state: Any = from_data(method(document.method).state_type, document.state, f"{source}: state")
-    # A constant that was left out must not quietly count as absent.
+    # A constant that was left out must not quietly count as absent. Declared terms are in a list,
+    # so a file from before one was added is whole without it.
     if missing := [name for name in state._fields if name not in document.state]:
         raise HouseEdgeError(f"{source}: state: the key {missing[0]!r} is missing")
     return Params(document.method, state, document.train_digest, document.findings, document.origin)

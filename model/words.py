@@ -1,22 +1,73 @@
-"""Rules and constants in plain words, for the fit's account and the report."""
+"""A mechanism in plain words, for the fit's summary and the report."""
 
+from collections.abc import Iterator
+from math import fsum
+
+from .mechanism import SIZES, Changes, Jumps, Mechanism
 from .rule import Rule, parity
+from .support.numerics import dot, normalised
+from .win_rule import CONSTANTS, TERMS
 
-CONSTANT_NAMES = {
-    "strength": "rule strength",
-    "size_tilt": "size tilt",
-    "signal_effect": "signal effect",
-    "hot_effect": "hot/cold effect",
-    "switch_rate": "hot/cold switch rate",
-    "peer_effect": "peer effect",
-    "peer_lag": "peer lag",
-    "offset_spread": "offset spread",
-    "offset_memory": "offset memory, ticks",
-    "ramp": "ramp, ticks",
-    "flip_range": "flip times, as shares of the cutoff",
-    "changes": "full histories",
-    "short_changes": "short histories",
-}
+MENTIONED = 0.1  # a share of the jumps, or of the machines, that is worth a remark
+
+
+def mechanism_in_words(mechanism: Mechanism) -> list[str]:
+    """What was found, a short phrase each: the rules, the terms, and the changes."""
+    found = [rule_in_words(rule) for rule, _ in mechanism.rules if rule.inputs]
+    found += [effect.words for effect in mechanism.effects]
+    if mechanism.offset_memory:
+        found.append(f"win rates that wander over about {mechanism.offset_memory:,.0f} ticks")
+    return [*found, *changes_in_words(mechanism)]
+
+
+def estimate_in_words(name: str) -> str:
+    """
+    >>> estimate_in_words("cycle 17"), estimate_in_words("strength")
+    ('a cycle of 17 ticks', 'rule strength')
+    """
+    term, _, setting = name.partition(" ")
+    return CONSTANTS[name].words if name in CONSTANTS else TERMS[term].words.format(setting or "?")
+
+
+def changes_in_words(mechanism: Mechanism) -> Iterator[str]:
+    """What a change does to a machine's rule; nothing, if there are none."""
+    if chain := mechanism.chain:
+        shares = normalised(chain.starts)
+        rates = Jumps(*[dot(shares, kind) for kind in zip(*chain.jumps, strict=True)])
+        ways = ("reverse", "change their strength", "give way to another")
+        likely = [
+            way for way, rate in zip(ways, rates, strict=True) if rate > MENTIONED * fsum(rates)
+        ]
+        yield f"rules may {' or '.join(likely)}, more than once"
+        if (sizes := [size for size, p in zip(SIZES, shares, strict=True) if p > MENTIONED])[1:]:
+            low, high = (mechanism.strength * size for size in (sizes[0], sizes[-1]))
+            yield f"machines differ in their rules' strength, from about {low:.1f} to {high:.1f}"
+    elif mechanism.strength and mechanism.changes.stable < (1 - MENTIONED) * fsum(
+        mechanism.changes
+    ):
+        yield f"rules {level_in_words(mechanism.level_after)}"
+
+
+def level_in_words(level: float) -> str:
+    """What rules do when a change takes m to this level.
+
+    >>> [level_in_words(level) for level in (-1, -0.3, 0.02, 1.5)]
+    ['reverse', 'weaken to 30% and reverse', 'fade out', 'strengthen to 150%']
+    """
+    size = round(abs(level) * 20) / 20  # no fit knows it better than to 5%
+    if not size:
+        return "fade out"
+    steps = [f"{'weaken' if size < 1 else 'strengthen'} to {size:.0%}"] * (size != 1)
+    return " and ".join(steps + ["reverse"] * (level < 0)) or "stay as they are"
+
+
+def conditions_in_words(changes: Changes) -> str:
+    """
+    >>> conditions_in_words(Changes(0.5, 0.5, 0))
+    '50% stable, 50% drift'
+    """
+    shares = zip(Changes._fields, normalised(changes), strict=True)
+    return ", ".join(f"{p:.0%} {name.replace('_', ' ')}" for name, p in shares if p)
 
 
 def rule_in_words(rule: Rule) -> str:

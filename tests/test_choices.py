@@ -3,11 +3,11 @@
 from random import Random
 
 import pytest
+from model.fitting.account import describe
 
 from model import api
 from model.episode import UNSEEN, Episode, Machine
 from model.findings import Standing
-from model.fitting.account import describe
 from model.methods.comparison import HELD_OUT, beats_holder, without_held_out
 from model.methods.registry import METHOD_NAMES
 from model.simulate.play import simulate_split

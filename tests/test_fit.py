@@ -4,14 +4,14 @@ from functools import cache
 from math import fsum, log
 
 import pytest
+from model.fitting.account import describe
+from model.fitting.rough import Record, win_verdict
+from model.fitting.shares import select
 
 from bench.truth import true_mechanism
 from model import api
 from model.fitting import em
-from model.fitting.account import describe
 from model.fitting.grow import grown, parity_scores
-from model.fitting.rough import Record, win_verdict
-from model.fitting.shares import select
 from model.inference.infer import infer
 from model.params import params_text
 from model.rule import Rule, parity

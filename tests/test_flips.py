@@ -5,10 +5,10 @@ from math import exp, fsum, log, prod
 from random import Random
 
 import pytest
-
-from model.inference import flips
 from model.inference.flip_times import direction, flip_prior, ramp_ticks
 from model.inference.pruning import UNPRUNED
+
+from model.inference import flips
 from model.mechanism import Changes
 from model.support.numerics import sigmoid
 

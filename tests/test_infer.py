@@ -5,12 +5,12 @@ from math import dist, exp, fsum, log, pi, prod, sqrt
 from random import Random
 
 import pytest
+from model.inference.pruning import UNPRUNED
 
 from bench.truth import true_mechanism
 from model.episode import MAX_LAG, UNSEEN, Episode
 from model.inference.flips import STABLE
 from model.inference.infer import forecast, infer
-from model.inference.pruning import UNPRUNED
 from model.mechanism import Changes
 from model.simulate.play import simulate_episode
 from model.simulate.worlds import WORLDS

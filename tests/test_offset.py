@@ -4,7 +4,6 @@ from itertools import pairwise, product
 from math import exp, fsum, log, pi, prod, sqrt
 
 import pytest
-
 from model.inference.offset import BLOCK, Quadratic, posterior
 
 STEP = 0.1

@@ -104,7 +104,8 @@ def test_the_work_is_done_without_multiprocessing(monkeypatch):
 
 def test_a_busy_worker_dies_with_its_killed_parent():
     program = (
-        "import time; from model.support.workers import Workers; pool = Workers(2); pool.start(int)();"
+        "import time; from model.support.workers import Workers;"
+        "pool = Workers(2); pool.start(int)();"
         "result = pool.start(time.sleep, 120); print(flush=True); result()"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -14,9 +14,9 @@ from ..contest.kit import read_kit
 from ..contest.score import score
 from ..contest.submission import has_queries, submission_text
 from ..errors import HouseEdgeError
-from ..fitting.account import describe
 from ..prediction import predict
 from ..report.page import report_html
+from ..summary import describe
 from ..support.output import Output
 from ..support.workers import Workers
 from . import simulate

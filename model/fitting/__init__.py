@@ -1,1 +1,1 @@
-"""Learning from spins: rule discovery, hard EM and choosing among fits."""
+"""From episodes to a mechanism. `search.py` is the place to start reading."""

@@ -1,153 +1,78 @@
-"""Fitting the joint model: discover the rules, then refit every constant by hard EM."""
+"""Hard EM: alternate the E-step and the M-step, and never go downhill."""
 
-from bisect import bisect
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
 from math import fsum, inf
-from operator import itemgetter
 from typing import NamedTuple
 
-from ..episode import Episode, in_neutral_order, total_spins
-from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
+from ..episode import Episode
 from ..mechanism import Mechanism
-from ..support.workers import SERIAL, Workers
-from .discover import Discovery, discover
-from .expect import Expected, combined, expect
-from .grow import PARITIES
-from .logistic import Rates
-from .maximise import PRICES, maximise, tidied, total_price, with_conditions
-from .rough import Record
-from .start import payout_rates, starts
+from ..support.workers import Workers
+from .e_step import Statistics, e_step
+from .m_step import Update, m_step, rounded
+from .start import Rates
+from .structure import structure, total_penalty
 
-PILOT_MACHINES, PILOT_ITERATIONS = 150, 3
-MAX_ITERATIONS = 15
-TOLERANCE = 2.0  # nats; sampling noise alone costs a fit half a nat for each of some 20 constants
-DISCOVERY_MACHINES = 800
-BATCH, BATCHES_AT_ONCE = 3, 24  # episodes to a task; summing as it goes bounds the memory
-ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
+MAX_ITERATIONS = 20  # five times what a usual fit takes
+NOISE = 4.0  # nats by which the approximate evidence wobbles from one iterate to the next
 
 
-class JointFit(NamedTuple):
+class Sample(NamedTuple):
+    """What a fit runs on."""
+
+    episodes: Sequence[Episode]
+    rates: Rates
+    workers: Workers
+    tolerance: float  # nats that are not worth another iteration
+    may_drop: bool  # whether it is large enough to judge that a rule or a term is idle
+
+
+class Iterate(NamedTuple):
     mechanism: Mechanism
-    findings: JointFindings
+    statistics: Statistics
+    objective: float  # the log evidence, less the penalties
 
 
 class Run(NamedTuple):
-    mechanism: Mechanism
-    estimates: dict[str, Estimate]
-    objectives: list[float]
+    best: Iterate
+    update: Update  # what the M-step makes of the best iterate
+    objectives: list[float]  # of each iterate that was kept
     converged: bool
 
 
-def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFit:
-    """The mechanism behind these episodes, whatever their order."""
-    episodes = in_neutral_order(episodes)
-    rates = payout_rates(episodes)
-    full = [episode for episode in episodes if not episode.is_short()]
-    if total_spins(full) < ENOUGH_FULL * total_spins(episodes):
-        full = episodes
-    records = [Record.of(m) for e in _first(full, DISCOVERY_MACHINES) for m in e.machines]
-    discovery = discover(records, workers)
-    pilots = [_pilot(start, full, rates, workers) for start in starts(rates, records, discovery)]
-    run = hard_em(max(pilots, key=itemgetter(0))[1], full, rates, workers)
-
-    mechanism = run.mechanism
-    if full is not episodes and mechanism.strength:
-        short = [episode for episode in episodes if episode.is_short()]
-        mechanism = with_conditions(mechanism, e_step(mechanism, short, workers))
-    return JointFit(mechanism, _findings(run, discovery))
+def evaluate(mechanism: Mechanism, sample: Sample) -> Iterate:
+    statistics = e_step(mechanism, sample.episodes, sample.workers)
+    penalty = total_penalty(mechanism, sum(len(episode.machines) for episode in sample.episodes))
+    return Iterate(mechanism, statistics, round(fsum(statistics.log_evidences) - penalty, 3))
 
 
-def _pilot(
-    mechanism: Mechanism, episodes: Sequence[Episode], rates: Rates, workers: Workers
-) -> tuple[float, Mechanism]:
-    """The first, rough iterations, on a sample. Also says what objective to expect on all."""
-    sample = _first(episodes, PILOT_MACHINES)
-    for iteration in range(PILOT_ITERATIONS):
-        expected = e_step(mechanism, sample, workers, try_ramps=True)
-        if not iteration:  # peers would stand in for a hot state not yet fitted
-            expected = expected._replace(peers=[])
-        mechanism = maximise(mechanism, expected, rates, is_pilot=True).mechanism
-    scale = len(episodes) / max(len(sample), 1)
+def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
+    """Climb from `start`. A step that falls is retaken without dropping anything, then shorter.
 
-    def rated(option: Mechanism, summary: Expected) -> tuple[float, Mechanism]:
-        return round(scale * fsum(summary.log_evidence) - total_price(option), 3), option
-
-    if not mechanism.offset_memory or mechanism.hot_effect > mechanism.offset_spread / 3:
-        return rated(mechanism, expected)
-    # Widely wandering offsets can pass for a slight hot state, which EM is slow to give up.
-    options = (mechanism, tidied(mechanism._replace(hot_effect=0.0)))
-    return max((rated(each, e_step(each, sample, workers)) for each in options), key=itemgetter(0))
-
-
-def hard_em(
-    mechanism: Mechanism, episodes: Sequence[Episode], rates: Rates, workers: Workers
-) -> Run:
-    """Alternate E and M steps, until the objective gains little and no term changes."""
-    objectives: list[float] = []
-    estimates: dict[str, Estimate] = {}
-    for iteration in range(MAX_ITERATIONS):
-        expected = e_step(mechanism, episodes, workers, try_ramps=not iteration)
-        objectives.append(fsum(expected.log_evidence) - total_price(mechanism))
-        before = _structure(mechanism)
-        mechanism, found = maximise(mechanism, expected, rates, is_pilot=False)
-        del expected  # it is large, and the next one is about to be made
-        estimates |= found
-        gain = objectives[-1] - objectives[-2] if iteration else inf
-        if gain < TOLERANCE and _structure(mechanism) == before:
-            return Run(mechanism, estimates, objectives, converged=True)
-    return Run(mechanism, estimates, objectives, converged=False)
-
-
-def _structure(mechanism: Mechanism) -> object:
-    """All that is chosen, rather than measured."""
-    terms = [name for name in PRICES if getattr(mechanism, name)]
-    return terms, [rule for rule, _ in mechanism.rules], mechanism.peer_lag
-
-
-def e_step(
-    mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers, try_ramps: bool = False
-) -> Expected:
-    batches = [episodes[n : n + BATCH] for n in range(0, len(episodes), BATCH)]
-    total = combined([])
-    for n in range(0, len(batches), BATCHES_AT_ONCE):
-        parts = workers.map(partial(expect, mechanism, try_ramps), batches[n : n + BATCHES_AT_ONCE])
-        total = combined([total, *parts])
-    return total
-
-
-def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:
-    """The fewest episodes, from the front, that hold so many machines."""
-    return episodes[: bisect(list(accumulate(len(e.machines) for e in episodes)), machines - 1) + 1]
-
-
-def _findings(run: Run, discovery: Discovery) -> JointFindings:
-    mechanism = run.mechanism
-    known = discovery.rules.evidence
-    rules = [
-        RuleEvidence(rule, round(known[rule], 1)) for rule, _ in mechanism.rules if rule in known
-    ]
-    pairs = [
-        PairEvidence((rule.lags[0], rule.lags[1]), round(discovery.alone(rule), 1))
-        for rule in PARITIES
-        if len(rule.lags) == 2
-    ]
-    gains = [round(after - before, 2) for before, after in pairwise(run.objectives)]
-    return JointFindings(
-        tuple(rules),
-        tuple(pairs),
-        tuple(_final_estimates(run)),
-        round(run.objectives[0]),
-        tuple(gains),
-        run.converged,
-    )
-
-
-def _final_estimates(run: Run) -> Iterator[Estimate]:
-    """One for every term, present or not, and for the switch rate if there is a hot state."""
-    for name in Mechanism._fields:
-        if name in PRICES or (name == "switch_rate" and run.mechanism.hot_effect):
-            _, _, error, evidence = run.estimates.get(name, Estimate(name, 0.0))
-            value = getattr(run.mechanism, name) or 0.0
-            yield Estimate(name, value, error, evidence and round(evidence, 1))
+    A run that is too slow ever to reach `to_beat` is given up.
+    """
+    best = evaluate(rounded(start), sample)
+    objectives, gain, may_drop, length = [best.objective], inf, sample.may_drop, 1.0
+    for left in range(MAX_ITERATIONS, -1, -1):
+        update = m_step(best.mechanism, best.statistics, sample.rates, may_drop, length)
+        is_same = structure(update.mechanism) == structure(best.mechanism)
+        # Newton's promise leaves out the shares and the chain, so the last gain must be small too.
+        is_settled = gain < sample.tolerance * (5 if best.mechanism.chain else 50)
+        if is_same and is_settled and update.promised < sample.tolerance:
+            return Run(best, update, objectives, converged=True)
+        if (
+            not left
+            or length < 0.2
+            or best.objective + 4 * max(gain, update.promised) + 50 * (not is_same) < to_beat
+        ):
+            break
+        trial = evaluate(update.mechanism, sample)
+        if trial.objective > best.objective:
+            best, gain, length = trial, trial.objective - best.objective, 1.0
+            objectives.append(best.objective)
+        elif not is_same and may_drop:
+            may_drop = False
+        elif update.promised < NOISE:
+            return Run(best, update, objectives, converged=True)
+        else:
+            length /= 2
+    return Run(best, update, objectives, converged=False)

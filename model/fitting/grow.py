@@ -4,59 +4,42 @@ A truth table's cell is a signed sum of parities. So once each parity's agreemen
 known, the best table over some lags is read off, cell by cell, rather than searched for.
 """
 
-from collections.abc import Iterable
-from math import fsum, log
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import combinations
+from math import fsum
 
-from ..bits import rule_holds
-from ..rule import MAX_RULE_LAGS, Lags, Rule, lag_sets, parity
-from .rough import Record, Verdict
-
-LAG_SETS = lag_sets(*range(MAX_RULE_LAGS + 1))
-PARITIES = [parity(*lags) for lags in LAG_SETS[1:]]
+from ..rule import MAX_RULE_LAGS, Lags, Rule, parity
+from ..support.numerics import walsh_hadamard
 
 
-def parity_scores(record: Record, verdict: Verdict) -> list[float]:
-    """For each of LAG_SETS, Σ_t parity(t)·log(P(spin | X = +1) / P(spin | X = −1)).
-
-    The verdict on a rule that is roughly right supplies the flip and the two win rates.
-    """
-    up, down = verdict.split.rates()
-    per_win, per_loss = log(up / down), log((1 - up) / (1 - down))
-    scores = []
-    for rule in [None, *PARITIES]:
-        ticks = record.complete(rule.lags if rule else ())
-        even = rule_holds(rule, record.planes.won, ticks) if rule else ticks
-        agrees = even ^ (ticks & ~verdict.unflipped)
-        wins = ticks & record.planes.won
-        win_lead = 2 * (agrees & wins).bit_count() - wins.bit_count()
-        lead = 2 * agrees.bit_count() - ticks.bit_count()
-        scores.append(per_win * win_lead + per_loss * (lead - win_lead))
-    return scores
+@cache
+def parities(reach: int) -> list[Rule]:
+    """Of each set of lags up to `reach` that a rule may have, from the empty one."""
+    sets = [combinations(range(1, reach + 1), size) for size in range(1, MAX_RULE_LAGS + 1)]
+    return [Rule(), *[parity(*lags) for each in sets for lags in each]]
 
 
-def grown(machines: Iterable[list[float]]) -> list[Rule]:
-    """The best rule of one, two and three lags, for machines with these parity scores."""
-    scores = dict(zip(LAG_SETS, map(fsum, zip(*machines, strict=True)), strict=True))
-    rules = []
+def grown(rules: Sequence[Rule], machines: Iterable[list[float]]) -> list[Rule]:
+    """The best rule of one, two and three lags, for machines that agree so with these parities."""
+    totals = map(fsum, zip(*machines, strict=True))
+    scores = {rule.lags: total for rule, total in zip(rules, totals, strict=True)}
+    found = []
     for size in range(1, MAX_RULE_LAGS + 1):
-        tables = {lags: _cell_scores(scores, lags) for lags in LAG_SETS if len(lags) == size}
+        tables = {lags: _cell_scores(scores, lags) for lags in scores if len(lags) == size}
         lags = max(tables, key=lambda lags: round(fsum(map(abs, tables[lags])), 6))
         rule = _simplest(lags, "".join("+-"[cell < -1e-6] for cell in tables[lags]))
-        if rule.lags and rule not in rules:
-            rules.append(rule)
-    return rules
+        if rule.lags and rule not in found:
+            found.append(rule)
+    return found
 
 
 def _cell_scores(scores: dict[Lags, float], lags: Lags) -> list[float]:
-    """The Walsh-Hadamard transform: what each cell of the table gains by being "+"."""
+    """What each cell of the table gains by being "+"."""
     subsets: list[Lags] = [()]
     for lag in lags:
         subsets += [(*subset, lag) for subset in subsets]
-    cells = [scores[subset] for subset in subsets]
-    for _ in lags:
-        pairs = list(zip(cells[::2], cells[1::2], strict=True))
-        cells = [a + b for a, b in pairs] + [a - b for a, b in pairs]
-    return cells
+    return walsh_hadamard([scores[subset] for subset in subsets])
 
 
 def _simplest(lags: Lags, table: str) -> Rule:

@@ -1,173 +1,88 @@
-"""The logistic M-step: payout weights, strength, signal, peers and size tilt, by Newton's method.
+"""The derivatives by the constants that enter the logits: a logistic regression on drawn paths.
 
-A spin is lost, small or big, with weights (1, e^z, e^(z + t)), where
+    logit P(win)       = win(type) + K·s·m·X + Σ coefficient·feature + about τ·Z·P(big | win) + …
+    logit P(big | win) = size(type) + τ·Z
 
-    z = log(b1 / b0) + K·s·m·X + β·signal + λ·(peers − 0.5) + (δ·H + u)
-    t = log((b2 + b5 + b20) / b1) + τ·Z
-
-The log-likelihood is concave in all the constants, and needs only a count for each cell.
+With the columns of a design matrix F, score = Fᵀ·residuals and information = Fᵀ·variances·F. A
+machine's offset can stand in for part of any column, and takes that part of the information.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from math import exp, fsum, log, sqrt
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from math import fsum, sqrt
 from operator import mul
-from typing import Any, NamedTuple
 
-from ..mechanism import EFFECTS, PEER_EFFECTS, SIGNED_EFFECTS, STRENGTHS, Mechanism, payout_weights
-from ..support.numerics import dot, normalised
-from ..support.schema import Range
-from .cells import PEER_STEPS, Cells, nudge_step
-from .climb import solve
+from ..fast.columns import VALUES, reader, values
+from ..inference.draw import DrawnMachine
+from ..mechanism import Mechanism
+from ..support.numerics import dot
+from .newton import Derivatives, Name
 
-RIDGE = 0.2  # the precision of each constant's normal prior
-MAX_STEPS, MAX_HALVINGS, ENOUGH = 12, 12, 0.05  # Newton stops when under ENOUGH nats are left
-LOGITS = Range(-20, 20)
-BOUNDS = {
-    "strength": STRENGTHS,
-    "signal_effect": SIGNED_EFFECTS,
-    "peer_effect": PEER_EFFECTS,
-    "size_tilt": EFFECTS,
-}
-
-Name = str | tuple[str, str]  # an effect, or a type with "z" or "t" for its two intercepts
-Rates = dict[str, list[float]]  # by type, how often each payout came
-Vector = dict[Name, float]
+# The information only scales a step and an error, so of a long history this many ticks suffice.
+SAMPLE = 56
 
 
-class Fitted(NamedTuple):
-    mechanism: Mechanism
-    errors: dict[str, float]  # of the effects, were the hot state and the offsets known
+def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> None:
+    """What a machine's wins and losses say."""
+    level: dict[Name, float] = {("win", machine.kind): 1.0}
+    rule: dict[Name, float] = {"strength": 1.0}
+    design: list[tuple[dict[Name, float], Sequence[float]]] = [
+        (level, (1.0,) * len(machine.residuals)),
+        (rule, machine.pattern),
+        ({"size_tilt": mechanism.profile(machine.kind, 0).big}, machine.regime),
+    ]
+    for name, slopes in machine.pattern_slopes.items():
+        # The ramp, being positive, is fitted by its logarithm.
+        design.append(
+            ({name: machine.strength * (mechanism.ramp if name == "ramp" else 1)}, slopes)
+        )
+    for effect, columns in machine.features.items():
+        for number, column in enumerate(columns):
+            if effect.declaration.scales_rule:
+                rule[effect.name, number] = VALUES[column[-1]]
+            elif column.count(column[-1]) == len(column):
+                level[effect.name, number] = VALUES[column[-1]]
+            else:
+                design.append(({(effect.name, number): 1.0}, values(column)))
+    directions, features = zip(*design, strict=True)
+    scores = [dot(machine.residuals, feature) for feature in features]
+    total.add(directions, scores, _information(mechanism, features, machine.variances))
 
 
-class _Table:
-    """One type's cells, as columns."""
-
-    def __init__(self, kind: str, groups: Cells, step: float, free: Sequence[str]) -> None:
-        counts: dict[tuple[float, ...], list[int]] = defaultdict(lambda: [0, 0, 0])
-        for (_, signal, has_rule, has_size_lag), cells in groups.items():
-            for (up, positive, peers, nudge, result), count in cells.items():
-                x, z = has_rule * (2 * up - 1), has_size_lag * (2 * positive - 1)
-                counts[1, x, signal, peers / PEER_STEPS - 0.5, z, nudge * step][result] += count
-        one, patterns, signals, shares, regimes, self.nudges = zip(*counts, strict=True)
-        self.spins = [lost + small + big for lost, small, big in counts.values()]
-        self.wins = [small + big for _, small, big in counts.values()]
-        self.bigs = [big for _, _, big in counts.values()]
-        effects = {"strength": patterns, "signal_effect": signals, "peer_effect": shares}
-        self.z: dict[Name, Sequence[float]] = {(kind, "z"): one}
-        self.z |= {name: column for name, column in effects.items() if name in free}
-        self.t: dict[Name, Sequence[float]] = {(kind, "t"): one}
-        self.t |= {"size_tilt": regimes} if "size_tilt" in free else {}
-
-    def log_likelihood(self, values: Vector) -> float:
-        """Also keeps P(win) and P(big) in each cell, for `add_derivatives`."""
-        z = _linear(self.z, values, self.nudges)
-        t = _linear(self.t, values, [0.0] * len(z))
-        small = list(map(exp, z))
-        big = list(map(mul, small, map(exp, t)))
-        totals = [1 + s + b for s, b in zip(small, big, strict=True)]
-        self.p_win = [1 - 1 / total for total in totals]
-        self.p_big = [b / total for b, total in zip(big, totals, strict=True)]
-        return dot(self.wins, z) + dot(self.bigs, t) - dot(self.spins, map(log, totals))
-
-    def add_derivatives(self, gradient: Vector, information: dict[Name, Vector]) -> None:
-        """Add the gradient, and minus the Hessian."""
-        wins, bigs = (list(map(mul, self.spins, p)) for p in (self.p_win, self.p_big))
-        for columns, seen, expected in ((self.z, self.wins, wins), (self.t, self.bigs, bigs)):
-            surplus = [a - b for a, b in zip(seen, expected, strict=True)]
-            for name, column in columns.items():
-                gradient[name] += dot(column, surplus)
-        # The covariances of the counts: wins with wins, bigs with wins, bigs with bigs
-        for left, right, count, chance in (
-            (self.z, self.z, wins, self.p_win),
-            (self.t, self.z, bigs, self.p_win),
-            (self.t, self.t, bigs, self.p_big),
-        ):
-            covariance = [n * (1 - p) for n, p in zip(count, chance, strict=True)]
-            for n, (a, column) in enumerate(left.items()):
-                weighted = list(map(mul, covariance, column))
-                for b in list(right)[n if left is right else 0 :]:
-                    total = information[a].get(b, 0.0) + dot(weighted, right[b])
-                    information[a][b] = information[b][a] = total
+def _information(
+    mechanism: Mechanism, features: Sequence[Sequence[float]], variances: Sequence[float]
+) -> list[list[float]]:
+    """The first feature is 1, which is also the offset's."""
+    sample = _sample(len(variances))
+    weights, columns = sample(variances), list(map(sample, features))
+    scale = fsum(variances) / (fsum(weights) or 1.0)
+    lower: list[list[float]] = []
+    for count, column in enumerate(columns, start=1):
+        weighted = list(map(mul, weights, column))
+        lower.append([scale * dot(weighted, other) for other in columns[:count]])
+    # What a wandering offset can take up is its mean over the history, which varies less.
+    lasting = min(2 * (mechanism.offset_memory or len(variances)) / max(len(variances), 1), 1)
+    prior = lasting * mechanism.offset_spread**2
+    offset_variance, places = prior / (1 + prior * lower[0][0]), range(len(columns))
+    return [
+        [
+            (lower[a][b] if a > b else lower[b][a]) - offset_variance * lower[a][0] * lower[b][0]
+            for b in places
+        ]
+        for a in places
+    ]
 
 
-def _linear(
-    columns: dict[Name, Sequence[float]], values: Vector, start: Sequence[float]
-) -> list[float]:
-    total = list(start)
-    for name, column in columns.items():
-        value = values[name]
-        total = [t + value * x for t, x in zip(total, column, strict=True)]
-    return total
+@lru_cache(maxsize=256)
+def _sample(steps: int) -> Callable[[Sequence[float]], Sequence[float]]:
+    """Multiples of the golden ratio spread most evenly, and keep in step with no cycle."""
+    spread = [int(n * (sqrt(5) - 1) / 2 % 1 * steps) for n in range(1, max(SAMPLE, steps // 4) + 1)]
+    return reader(spread if steps > 2 * SAMPLE else range(steps))
 
 
-def maximise(
-    mechanism: Mechanism,
-    cells: Cells,
-    rates: Rates,
-    free: Sequence[str],
-) -> Fitted:
-    """Refit the payout weights and the effects named in `free`. The other effects must be 0.
-
-    The ridge pulls effects towards 0, and each type towards its plain payout `rates`.
-    """
-    by_kind: dict[str, Cells] = defaultdict(dict)
-    for group, counts in cells.items():
-        if counts:
-            by_kind[group.kind][group] = counts
-    step = nudge_step(mechanism.hot_effect)
-    tables = [_Table(kind, groups, step, free) for kind, groups in by_kind.items()]
-    centre = _intercepts(rates) | dict.fromkeys(free, 0.0)
-    start = _intercepts(mechanism.payout_weights) | {n: getattr(mechanism, n) for n in free}
-    values, information = _newton(tables, start, centre)
-    units: list[Vector] = [{name: 1.0} for name in free]
-    variances = solve(information, units)
-    weights = {}
-    for kind, (_, _, *bigs) in rates.items():
-        small = exp(values[kind, "z"])
-        big = [small * exp(values[kind, "t"]) * share for share in normalised(bigs)]
-        weights[kind] = payout_weights(1.0, small, *big)
-    changes: dict[str, Any] = {"payout_weights": weights} | {name: values[name] for name in free}
-    errors = {name: sqrt(column[name]) for name, column in zip(free, variances, strict=True)}
-    return Fitted(mechanism._replace(**changes), errors)
-
-
-def _intercepts(weights: Mapping[str, Sequence[float]]) -> Vector:
-    intercepts: Vector = {}
-    for kind, (loss, small, *bigs) in weights.items():
-        intercepts |= {(kind, "z"): log(small / loss), (kind, "t"): log(fsum(bigs) / small)}
-    return intercepts
-
-
-def _newton(
-    tables: list[_Table], values: Vector, centre: Vector
-) -> tuple[Vector, dict[Name, Vector]]:
-    """Newton's method, halving any step that does not gain. Also returns the information."""
-
-    def objective(at: Vector) -> float:
-        penalty = RIDGE / 2 * fsum((at[name] - centre[name]) ** 2 for name in at)
-        return fsum(table.log_likelihood(at) for table in tables) - penalty
-
-    def moved(step: Vector, length: float) -> Vector:
-        bounds = {name: BOUNDS[name] if isinstance(name, str) else LOGITS for name in values}
-        return {n: bounds[n].clamp(value + length * step[n]) for n, value in values.items()}
-
-    height = objective(values)
-    for _ in range(MAX_STEPS):
-        gradient = {name: RIDGE * (centre[name] - value) for name, value in values.items()}
-        information = {name: {name: RIDGE} for name in values}
-        for table in tables:
-            table.add_derivatives(gradient, information)
-        (step,) = solve(information, [gradient])
-        promised = fsum(gradient[name] * step[name] for name in values) / 2
-        for halvings in range(MAX_HALVINGS):
-            trial = moved(step, 0.5**halvings)
-            if (reached := objective(trial)) >= height - 1e-6:
-                break
-        else:
-            break
-        # Near the top, the gain is as promised, and what is left is far smaller still.
-        values, height, surprise = trial, reached, abs(reached - height - promised)
-        if surprise < ENOUGH:
-            break
-    return values, information
+def add_sizes(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> None:
+    """What the sizes of its wins say."""
+    for regime, (small, big) in machine.size_counts.items():
+        wins, chance = small + big, mechanism.profile(machine.kind, regime).big
+        direction: dict[Name, float] = {("size", machine.kind): 1.0, "size_tilt": regime}
+        total.add([direction], [big - wins * chance], [[wins * chance * (1 - chance)]])

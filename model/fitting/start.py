@@ -3,20 +3,36 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import exp, fsum, log
+from typing import Any
 
 from ..episode import PAYOUTS, Episode
-from ..mechanism import STRENGTHS, Changes, Mechanism, RuleShare, payout_weights
-from ..rule import Rule
+from ..fast.bayes_factors import Split, match
+from ..fast.bits import SpinSets
+from ..mechanism import Changes, Effect, Mechanism, RuleShare, payout_weights
 from ..support.numerics import normalised
-from .discover import NO_RULE, Discovery, with_size_lags
-from .logistic import Rates
-from .maximise import tidied
-from .rough import Record, Split, win_verdict
+from ..support.schema import Range
+from ..win_rule import CONSTANTS, TERMS
+from .discovery import Discovery
+from .structure import tidied
 
+Rates = dict[str, list[float]]  # by type, how often each payout came
 ANY_TYPE = "any"  # the type of a fit that saw no machine
+TYPE_PRIOR_SPINS = 2.0  # of all types' rates, for each type: enough to keep any payout possible
+STRENGTHS = Range(0.1, CONSTANTS["strength"].bounds.high)  # at 0, EM could never move it
 EVEN = Changes(1 / 3, 1 / 3, 1 / 3)
-TYPE_PRIOR_SPINS = 2.0  # how many spins' worth of all types' rates each type starts with
-CLEAR_RULES = 20.0  # nats a machine, beyond which no lack of a rule could look like one
+# Where the search for each constant begins: small, round, and saying nothing of any world
+FIRST_FLIPS: dict[str, Any] = {
+    "ramp": 12.0,
+    "flip_range": (0.0, 1.0),
+    "changes": EVEN,
+    "short_changes": EVEN,
+}
+FIRST_TERMS: dict[str, Any] = {
+    "size_tilt": 0.5,
+    "hot_effect": 0.25,
+    "switch_rate": 0.03,
+    "offset_spread": 0.25,
+}
 
 
 def payout_rates(episodes: Sequence[Episode]) -> Rates:
@@ -31,32 +47,14 @@ def payout_rates(episodes: Sequence[Episode]) -> Rates:
     }
 
 
-def starts(rates: Rates, records: Sequence[Record], discovery: Discovery) -> list[Mechanism]:
-    """A start with the discovered rules and, if they are faint, one without them.
-
-    Wandering rates or a hot state make streaks too, and only the full model can tell.
-    """
-    rules = discovery.likeliest()
-    found = [
-        _first_mechanism(rates, discovery.rules.shares, list(zip(records, rules, strict=True)))
-    ]
-    evidence = fsum(own[rule] for own, rule in zip(discovery.evidence, rules, strict=True))
-    if 0 < evidence < CLEAR_RULES * len(rules):
-        sizes_only = with_size_lags(records, discovery.evidence, [NO_RULE])
-        found.append(_first_mechanism(rates, sizes_only.shares, []))
-    return [tidied(mechanism) for mechanism in found]
-
-
-def _first_mechanism(
-    rates: Rates,
-    shares: dict[Rule, float],
-    machines: Sequence[tuple[Record, Rule]],
-) -> Mechanism:
-    """`machines` pairs some records with their likeliest rules."""
+def first_mechanism(rates: Rates, discovery: Discovery) -> Mechanism:
+    """With the hidden terms, and those declared terms that have no setting to search for."""
     splits: dict[str, list[Split]] = defaultdict(list)
-    for record, rule in machines:
+    for machine, rule in zip(discovery.machines, discovery.likeliest(), strict=True):
         if rule.lags:
-            splits[record.kind].append(_likelier_first(win_verdict(record, rule).split))
+            splits[machine.kind].append(
+                _likelier_first(match(SpinSets.of(machine.spins), rule).split)
+            )
     weights, gaps, sizes = {}, [], []
     for kind, (loss, *wins) in rates.items():
         if kind in splits:  # the two groups' logits are intercept ± K
@@ -66,19 +64,15 @@ def _first_mechanism(
             gaps.append(pooled.spins * (up - down) / 2)
             sizes.append(pooled.spins)
         weights[kind] = payout_weights(loss, *wins)
-    return Mechanism(
+    mechanism = Mechanism(
         weights,
-        tuple(RuleShare(*each) for each in shares.items()),
-        strength=min(max(fsum(gaps) / max(sum(sizes), 1), 0.1), STRENGTHS.high),
-        # Where the search for each term begins: small, round, and saying nothing of any world
-        size_tilt=0.5,
-        hot_effect=0.25,
-        switch_rate=0.05,
-        offset_spread=0.25,
-        ramp=10,
-        changes=EVEN,
-        short_changes=EVEN,
+        tuple(RuleShare(*each) for each in discovery.rules.weights.items()),
+        strength=STRENGTHS.clamp(fsum(gaps) / max(sum(sizes), 1)),
+        effects=tuple(Effect.absent(t.name, None) for t in TERMS.values() if t.settings == (None,)),
+        **FIRST_TERMS,
+        **FIRST_FLIPS,
     )
+    return tidied(mechanism)
 
 
 def _likelier_first(split: Split) -> Split:

@@ -1,1 +1,1 @@
-"""The joint model: Bayesian inference over rules, flips, the hot state and offsets."""
+"""From an episode and a mechanism to a posterior. `infer.py` is the place to start reading."""

@@ -1,184 +1,247 @@
-"""The mixture over each machine's hypotheses, the episode's condition and the flip time.
+"""The contest's change model: a machine's level goes from s to s·m′ once, or never.
 
-This module knows nothing of spins or rules, only of log-likelihoods. A flip at tick f turns the
-sign for the ticks from f on; f runs from 0 to the cutoff, the tick to forecast.
+Prefix sums of the log-likelihoods give the likelihood of a flip at every step f at once:
+
+    log P(spins | flip at f) = prefix_s(f) + prefix_s·m′(cutoff) − prefix_s·m′(f)
+
+A ramp is a few such flips in a row. The conditions differ in where the sum over f stands.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate
-from math import exp, fsum, inf, log
-from operator import sub
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
+from math import exp, fsum
+from operator import add, sub
 from typing import NamedTuple
 
-from ..mechanism import Changes
-from ..support.numerics import logsumexp, normalised, safe_log, softmax
-from .flip_times import ByFlip, RampRows, ramp_gains
-from .pruning import Pruning
+from ..mechanism import Changes, Mechanism
+from ..support.numerics import drawn, safe_log
+from . import change_model
+from .change_model import (
+    DRIFT,
+    IMPOSSIBLE,
+    SHARED,
+    Component,
+    Condition,
+    Emissions,
+    Mixture,
+    Path,
+    Segment,
+)
+from .settings import ANY_TIME, STAIRS, Pruning
+from .timeline import Timeline
 
-STABLE, DRIFT, SHARED = range(3)  # in the order of `Changes`
-
-
-class Hypothesis(NamedTuple):
-    """One way that a machine may work. log P(h, spins | flip at f) = flipped + sign·lead[f]."""
-
-    sign: int  # s
-    flipped: float
-    lead: Sequence[float]
-    ramp_rows: RampRows
-
-    @property
-    def unflipped(self) -> float:
-        """log P(h, spins | no flip)."""
-        return self.flipped + self.sign * self.lead[-1]
-
-
-class Course(NamedTuple):
-    """One hypothesis for one machine, under one condition."""
-
-    hypothesis: int  # its position among the machine's hypotheses
-    weight: float  # P(hypothesis | condition, spins)
-    flip: ByFlip  # P(flip at f | hypothesis, condition, spins); empty if stable
+SIGNS = {1.0: 0.5, -1.0: 0.5}  # the prior on s
+RANGE_BINS = 100  # for the fit, flip times are counted in whole percentages of the cutoff
+ByFlip = dict[int, float]  # a number for each flip time; a missing one is 0
 
 
-class Mixture(NamedTuple):
-    log_evidence: float  # log P(spins)
-    conditions: list[float]  # P(condition | spins)
-    courses: dict[int, list[list[Course]]]  # by likely condition, then machine
+class Start(NamedTuple):
+    """A rule hypothesis with a starting sign."""
+
+    number: int  # the hypothesis's position among the machine's
+    hypothesis: Emissions
+    sign: float
+    log_prior: float
 
 
 class Curves:
-    """P(h, spins | flip at f) / e^scale for one machine, wherever that is not negligible."""
+    """P(start, spins | flip at f) / e^scale for one machine, wherever that is not negligible."""
 
-    def __init__(self, scale: float, by_hypothesis: dict[int, ByFlip]) -> None:
-        self.scale, self.by_hypothesis = scale, by_hypothesis
-        self.total: ByFlip = {}  # the sum over hypotheses
-        for curve in by_hypothesis.values():
-            self.total |= _plus(curve, self.total) if self.total else curve
-
-    def log_evidence(self, prior: ByFlip) -> float:
-        """log Σ_f P(f)·P(spins | flip at f)."""
-        return self.scale + safe_log(fsum(_times(self.total, prior).values()))
+    def __init__(self, scale: float, by_start: dict[Start, ByFlip]) -> None:
+        self.scale, self.by_start = scale, by_start
+        self.total: ByFlip = {}  # P(spins | flip at f) / e^scale
+        for curve in by_start.values():
+            self.total |= (
+                {f: p + self.total.get(f, 0.0) for f, p in curve.items()} if self.total else curve
+            )
 
 
-class _Condition(NamedTuple):
-    log_evidence: float  # log P(spins | condition)
-    courses: Callable[[], list[list[Course]]]  # worked out only if the condition is likely
+class Shape(NamedTuple):
+    """How m goes from +1 to m′, around the flip time."""
 
+    level_after: float
+    ramp: float
 
-def both_signs(
-    log_prior: float, plus: Sequence[float], minus: Sequence[float], rows: RampRows
-) -> list[Hypothesis]:
-    """The hypotheses s = +1 and s = −1, from each tick's log-likelihood under either sign."""
-    # log P(spins | s = +1, f) = Σ_{t<f} plus + Σ_{t≥f} minus = Σ minus + Σ_{t<f} (plus − minus)
-    lead = list(accumulate(map(sub, plus, minus), initial=0.0))
-    all_minus = log_prior - log(2) + fsum(minus)
-    return [Hypothesis(1, all_minus, lead, rows), Hypothesis(-1, all_minus + lead[-1], lead, rows)]
+    def level(self, since_flip: int) -> float:
+        """m(t).
+
+        >>> [Shape(level_after=-1, ramp=4).level(ticks) for ticks in range(-3, 3)]
+        [1.0, 0.75, 0.25, -0.25, -0.75, -1.0]
+        """
+        progress = 0.5 + (since_flip + 0.5) / max(self.ramp, 1)
+        return 1 + (self.level_after - 1) * min(max(progress, 0.0), 1.0)
+
+    def stairs(self) -> tuple[list[float], list[int]]:
+        """The progress from 0 to 1 on each stair, and the edges between them, from the flip."""
+        if self.ramp < STAIRS:
+            return [0.0, 1.0], [0]
+        edges = [round(self.ramp * (n / STAIRS - 0.5)) for n in range(STAIRS + 1)]
+        return [0.0, *[(n + 0.5) / STAIRS for n in range(STAIRS)], 1.0], edges
+
+    def at(self, progress: float) -> float:
+        return self.level_after if progress == 1 else 1 + (self.level_after - 1) * progress
 
 
 def mix(
-    machines: Sequence[Sequence[Hypothesis]],
+    machines: Sequence[Sequence[Emissions]],
+    mechanism: Mechanism,
     changes: Changes,
-    prior: ByFlip,
-    ramp: int,
+    timeline: Timeline,
     pruning: Pruning,
 ) -> Mixture:
-    """Sum over hypotheses, conditions and flip times; `prior` is that of the flip times."""
-    log_priors = [safe_log(share) for share in normalised(changes)]
-    log_priors[STABLE] = max(log_priors[STABLE], -700.0)  # the spins may rule every flip out
-    options = [_stable(machines), _IMPOSSIBLE, _IMPOSSIBLE]
-
-    def joint() -> list[float]:
-        return [p + option.log_evidence for p, option in zip(log_priors, options, strict=True)]
-
+    """Sum over hypotheses, signs, conditions and flip times."""
+    stable = change_model.stable(machines, SIGNS, timeline.steps, pruning.component)
+    conditions = [stable, IMPOSSIBLE, IMPOSSIBLE]
     if changes.drift or changes.shared_change:
-        curves = [abrupt(hypotheses, prior, pruning.flip_margin) for hypotheses in machines]
-        options[DRIFT:] = _drift(curves, prior), _shared(curves, prior)
-        if joint()[DRIFT] + pruning.ramp_slack * len(machines) >= max(joint()):
-            pairs = zip(machines, curves, strict=True)
-            curves = [ramped(h, c, prior, ramp, pruning.ramp_share) for h, c in pairs]
-            options[DRIFT] = _drift(curves, prior)
-    conditions = softmax(joint())
-    courses = {n: options[n].courses() for n, p in enumerate(conditions) if p > pruning.condition}
-    return Mixture(logsumexp(joint()), conditions, courses)
+        prior = flip_prior(timeline, mechanism.flip_range)
+        step, slope = (Shape(mechanism.level_after, ramp) for ramp in (0.0, mechanism.ramp))
+        curves = [_abrupt(own, step, pruning.flip_margin) for own in machines]
+        build = partial(_Components, timeline=timeline, least=pruning.component)
+        conditions[DRIFT] = _drift(curves, prior, build(DRIFT, slope))
+        conditions[SHARED] = _shared(curves, prior, build(SHARED, step))
+        logs = change_model.log_joints(conditions, changes)
+        if slope.ramp >= STAIRS and logs[DRIFT] + pruning.ramp_slack * len(machines) >= max(logs):
+            curves = [_ramped(each, prior, slope, timeline, pruning.ramp_share) for each in curves]
+            conditions[DRIFT] = _drift(curves, prior, build(DRIFT, slope))
+    return change_model.mixture(conditions, changes, pruning)
 
 
-def abrupt(hypotheses: Sequence[Hypothesis], prior: ByFlip, margin: float) -> Curves:
-    """One machine's curves for a flip from one tick to the next."""
-    peaks = [h.flipped + (max(h.lead) if h.sign > 0 else -min(h.lead)) for h in hypotheses]
-    scale = max(peaks)
+@lru_cache(maxsize=128)
+def flip_prior(timeline: Timeline, flip_range: tuple[float, float]) -> ByFlip:
+    """P(flip at f): even within the range, and never zero outside it."""
+    first, last = (round(fraction * timeline.cutoff) for fraction in flip_range)
+    outside = ANY_TIME / (timeline.cutoff + 1)
+    inside = outside + (1 - ANY_TIME) / (last - first + 1)
+    by_tick = [inside if first <= tick <= last else outside for tick in range(timeline.cutoff + 1)]
+    edges = map(timeline.tick, range(timeline.sparse_steps + 1))
+    sparse = [fsum(by_tick[start:stop]) for start, stop in pairwise(edges)]
+    return dict(enumerate(sparse + by_tick[timeline.dense_from :]))
+
+
+def _abrupt(hypotheses: Sequence[Emissions], shape: Shape, margin: float) -> Curves:
+    """One machine's curves for a flip from one step to the next."""
+    logs = {}
+    for number, hypothesis in enumerate(hypotheses):
+        for sign, log_prior in change_model.starts(hypothesis, SIGNS):
+            before, after = hypothesis.prefix(sign), hypothesis.prefix(sign * shape.level_after)
+            ratios = list(map(sub, before, after))  # the prefix log-likelihood ratio
+            base = log_prior + after[-1]
+            logs[Start(number, hypothesis, sign, log_prior)] = base, ratios, base + max(ratios)
+    scale = max([peak for _, _, peak in logs.values()])
     curves = {}
-    for n, (sign, flipped, lead, _) in enumerate(hypotheses):
-        if peaks[n] >= scale - margin:
-            base = flipped - scale
-            least = -margin - base
-            curves[n] = {f: exp(base + x) for f in prior if (x := sign * lead[f]) >= least}
+    for start, (base, ratios, peak) in logs.items():
+        if peak >= scale - margin:
+            shift = base - scale
+            least = -margin - shift
+            curves[start] = {f: exp(shift + x) for f, x in enumerate(ratios) if x >= least}
     return Curves(scale, curves)
 
 
-def ramped(
-    hypotheses: Sequence[Hypothesis], curves: Curves, prior: ByFlip, ramp: int, share: float
+def _ramped(
+    abrupt: Curves, prior: ByFlip, shape: Shape, timeline: Timeline, share: float
 ) -> Curves:
     """The same for a gradual flip. Away from plausible flip times, the abrupt one stands in."""
-    if ramp < 2:
-        return curves
-    weights = {n: _times(curve, prior) for n, curve in curves.by_hypothesis.items()}
-    least = share * max(max(each.values(), default=0.0) for each in weights.values())
-    result = dict(curves.by_hypothesis)
-    for n, by_flip in weights.items():
-        # Where flip times are sparse, so are the spins, and a ramp looks like a step.
-        if plausible := [f for f, w in by_flip.items() if w >= least and f - 1 in prior]:
-            sign, flipped, lead, rows = hypotheses[n]
-            flips = range(min(plausible) - ramp // 3, max(plausible) + ramp // 3 + 1)
-            gains = ramp_gains(rows, sign, flips, ramp, len(lead) - 1)
-            result[n] = result[n] | {
-                f: exp(flipped + sign * lead[f] + gain - curves.scale)
-                for f, gain in zip(flips, gains, strict=True)
-                if f in prior
-            }
-    return Curves(curves.scale, result)
+    weights = {start: _times(curve, prior) for start, curve in abrupt.by_start.items()}
+    least = share * max([max(each.values()) for each in weights.values()])
+    curves, slack = dict(abrupt.by_start), int(shape.ramp / 3)  # how far off an abrupt flip may be
+    for start, by_flip in weights.items():
+        # Where steps are sparse, so are the spins, and a ramp looks like a step.
+        plausible = [f for f, w in by_flip.items() if w >= least and f >= timeline.sparse_steps]
+        if plausible and start.hypothesis.has_rule:
+            first = max(min(plausible) - slack, timeline.sparse_steps)
+            flips = range(first, min(max(plausible) + slack, timeline.steps) + 1)
+            logs = zip(flips, _stair_log_likelihoods(start, shape, flips), strict=True)
+            curves[start] = curves[start] | {f: exp(min(x - abrupt.scale, 600)) for f, x in logs}
+    return Curves(abrupt.scale, curves)
 
 
-def _stable(machines: Sequence[Sequence[Hypothesis]]) -> _Condition:
-    """P(spins | stable) = Π_machines Σ_h P(h, spins)."""
-    logs = [[h.unflipped for h in hypotheses] for hypotheses in machines]
-    return _Condition(
-        fsum(map(logsumexp, logs)),
-        lambda: [[Course(n, w, {}) for n, w in enumerate(softmax(own))] for own in logs],
-    )
+def _stair_log_likelihoods(start: Start, shape: Shape, flips: range) -> list[float]:
+    """log P(start, spins | a ramp around f): each edge adds its own prefix log-likelihood ratio."""
+    progress, edges = shape.stairs()
+    prefixes = [start.hypothesis.prefix(start.sign * shape.at(each)) for each in progress]
+    logs, last = [start.log_prior + prefixes[-1][-1]] * len(flips), len(prefixes[0]) - 1
+    for edge, (before, after) in zip(edges, pairwise(prefixes), strict=True):
+        steps = [0 if f + edge < 0 else min(f + edge, last) for f in flips]
+        logs = list(map(add, logs, [before[step] - after[step] for step in steps]))
+    return logs
 
 
-def _drift(machines: Sequence[Curves], prior: ByFlip) -> _Condition:
-    """P(spins | drift) = Π_machines Σ_f P(f)·Σ_h P(h, spins | f)."""
-    return _Condition(
-        fsum(machine.log_evidence(prior) for machine in machines),
-        lambda: [_courses(machine, prior) for machine in machines],
-    )
+class _Components(NamedTuple):
+    """Makes a machine's components under one condition: one for each start."""
+
+    condition: int
+    shape: Shape
+    timeline: Timeline
+    least: float
+
+    def of(self, machine: Curves, prior: ByFlip) -> list[Component]:
+        """`prior` is what is known of the flip time without this machine."""
+        joints = {
+            start: _rescaled(_times(curve, prior)) for start, curve in machine.by_start.items()
+        }
+        total = fsum([mass for mass, _ in joints.values()])
+        return [
+            self._component(start, mass / total, flips)
+            for start, (mass, flips) in joints.items()
+            if mass > self.least * total
+        ]
+
+    def _component(self, start: Start, weight: float, flips: ByFlip) -> Component:
+        steps, shape, tick = self.timeline.steps, self.shape, self.timeline.tick
+        levels: dict[float, float] = defaultdict(float)
+        if max(flips) + shape.ramp <= steps:
+            levels[start.sign * shape.level_after] = 1.0
+        else:  # the ramp may not be over
+            for flip, probability in flips.items():
+                levels[start.sign * shape.level(tick(steps) - tick(flip))] += probability
+        return Component(
+            weight,
+            self.condition,
+            self._path(start, max(flips, key=flips.__getitem__)),
+            levels,
+            lambda uniform: self._path(start, drawn(sorted(flips.items()), uniform())),
+            lambda: {tick(f): p for f, p in flips.items() if start.hypothesis.has_rule},
+        )
+
+    def _path(self, start: Start, flip: int) -> Path:
+        steps, (after, ramp) = self.timeline.steps, self.shape
+        if not start.hypothesis.has_rule:
+            return Path([Segment(0, steps, start.number, 0.0)])
+        shape = self.shape if flip >= self.timeline.sparse_steps else Shape(after, 0.0)
+        progress, edges = shape.stairs()
+        ends = pairwise([0, *[min(max(flip + edge, 0), steps) for edge in edges], steps])
+        segments = []
+        for done, (first, stop) in zip(progress, ends, strict=True):
+            slopes = {"level_after": start.sign * done} if done else {}
+            if 0 < done < 1:  # a longer ramp brings each stair nearer to the middle
+                slopes["ramp"] = start.sign * (after - 1) * (0.5 - done) / ramp
+            if first < stop or not done:
+                segments.append(
+                    Segment(first, stop, start.number, start.sign * shape.at(done), slopes)
+                )
+        when = self.timeline.tick(flip) * RANGE_BINS // (self.timeline.cutoff + 1)
+        return Path(segments, [(("flip", when), 1)])
 
 
-def _shared(machines: Sequence[Curves], prior: ByFlip) -> _Condition:
-    """P(spins | shared) = Σ_f P(f)·Π_machines Σ_h P(h, spins | f)."""
-    log_evidence, flip = 0.0, prior
+def _drift(machines: Sequence[Curves], prior: ByFlip, components: _Components) -> Condition:
+    """P(spins | drift) = Π_machines Σ_f P(f)·P(spins | f)."""
+    logs = [m.scale + safe_log(fsum(_times(m.total, prior).values())) for m in machines]
+    return Condition(fsum(logs), lambda: [components.of(machine, prior) for machine in machines])
+
+
+def _shared(machines: Sequence[Curves], prior: ByFlip, components: _Components) -> Condition:
+    """P(spins | shared change) = Σ_f P(f)·Π_machines P(spins | f)."""
+    log_evidence, flips = 0.0, prior
     for machine in machines:  # Bayes' rule for f, one machine at a time
-        evidence, flip = _rescaled(_times(machine.total, flip))
+        evidence, flips = _rescaled(_times(machine.total, flips))
         log_evidence += machine.scale + safe_log(evidence)
-    # Dividing a machine's own part out again leaves what the others say about f.
-    return _Condition(
+    # Dividing a machine's own part out again leaves the cavity message: what the others say of f.
+    return Condition(
         log_evidence,
-        lambda: [_courses(m, {f: p / m.total[f] for f, p in flip.items()}) for m in machines],
+        lambda: [components.of(m, {f: p / m.total[f] for f, p in flips.items()}) for m in machines],
     )
-
-
-_IMPOSSIBLE = _Condition(-inf, list)
-
-
-def _courses(machine: Curves, prior: ByFlip) -> list[Course]:
-    joints = {n: _rescaled(_times(curve, prior)) for n, curve in machine.by_hypothesis.items()}
-    total = fsum(mass for mass, _ in joints.values())
-    return [Course(n, mass / total, flip) for n, (mass, flip) in joints.items() if mass]
-
-
-def _plus(curve: ByFlip, other: ByFlip) -> ByFlip:
-    return {f: p + other.get(f, 0.0) for f, p in curve.items()}
 
 
 def _times(curve: ByFlip, other: ByFlip) -> ByFlip:

@@ -1,25 +1,23 @@
 """Spins whose lags were not all seen.
 
-Under one hypothesis, a machine's latest wins are a Markov chain, and a forward filter sums the
-unseen ones out. That takes a step for every tick, so all hypotheses first get by with the chain's
-long-run rates, and only those still in doubt are filtered.
+Under one hypothesis, the pattern of a machine's latest wins is a Markov chain, and a forward filter
+sums the unseen ones out. That takes a step for every tick, so all hypotheses first take such spins
+*alone*, at the chain's long-run rates, and only those still in doubt are filtered.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import fsum, log
 from typing import NamedTuple
 
 from ..episode import UNSEEN
+from ..fast.window import CELLS, Observation, Window
 from ..rule import Rule
 from ..support.numerics import dot
-from .window import CELLS, Filtered, Step, Window
+from .settings import EXACT_REACH, LOGIT_STEP, WARM_UP
 
-LOST, SMALL, BIG, HIDDEN = range(4)  # all that the chain needs to know of a spin
+LOST, SMALL, BIG, HIDDEN = range(4)  # a spin's result: all that the filter needs to know of it
 RESULTS = bytes(HIDDEN if n == UNSEEN else min(n, BIG) for n in range(256))  # by outcome
-WARM_UP = 40  # ticks that take the chain from nowhere to its long-run distribution
-# Wins come in runs, so spins taken on their own overstate what they know.
-LONE_WEIGHT = 0.6
 
 Results = tuple[float, float, float]  # P(LOST), P(SMALL), P(BIG)
 
@@ -34,13 +32,57 @@ class Regime(NamedTuple):
         return size_sign if self.after_big else -size_sign
 
 
-class Chain:
+class Marginals(NamedTuple):
+    """A stand-in for `Window` that treats the unseen spins as independent, whatever the reach."""
+
+    rule: Rule
+    tick: int
+    won: tuple[float, ...]  # P(won) for the latest ticks, the latest last
+
+    @classmethod
+    def even(cls, rule: Rule, tick: int) -> "Marginals":
+        return cls(rule, tick, (0.5,) * rule.reach)
+
+    def after(self, observations: Sequence[Observation]) -> tuple[dict[int, float], "Marginals"]:
+        """Take in some ticks. Also gives P(spin | earlier spins) for each that was seen."""
+        won, seen = list(self.won), {}
+        for tick, observation in enumerate(observations, self.tick):
+            chances = observation.probabilities()
+            joint = [(lags, p * chances[cell]) for lags, p, cell in _patterns(self.rule, won)]
+            total = fsum([p for _, p in joint])
+            if observation.won is not None:
+                seen[tick] = total
+                for lag in self.rule.inputs:  # Bayes' rule for each lag, on its own
+                    won[-lag] = fsum([p for lags, p in joint if lag in lags]) / total
+            won.append(total if observation.won is None else float(observation.won))
+        return seen, Marginals(
+            self.rule, self.tick + len(observations), tuple(won[-len(self.won) :])
+        )
+
+    def cells(self) -> list[float]:
+        """The probability of each of CELLS, at the coming tick."""
+        patterns = list(_patterns(self.rule, self.won))
+        return [fsum([p for _, p, cell in patterns if cell == n]) for n in range(len(CELLS))]
+
+
+def _patterns(rule: Rule, won: Sequence[float]) -> Iterator[tuple[tuple[int, ...], float, int]]:
+    """Each set of the rule's inputs that may be those that won, its probability, and its cell."""
+    patterns: list[tuple[tuple[int, ...], float]] = [((), 1.0)]
+    for lag in dict.fromkeys(rule.inputs):
+        options = [(more, q) for more, q in (((lag,), won[-lag]), ((), 1 - won[-lag])) if q > 0]
+        patterns = [(lags + more, p * q) for lags, p in patterns for more, q in options]
+    for lags, p in patterns:
+        x = rule.value(sum([(lag in lags) << k for k, lag in enumerate(rule.lags)]))
+        yield lags, p, CELLS.index((x > 0, rule.size_lag in lags))
+
+
+class WinProcess:
     """A machine that follows one rule, with every other term held fixed."""
 
     def __init__(self, rule: Rule, results: Callable[[Regime], Results]) -> None:
         self.rule = rule
         self._results = {r: results(r) for r in (Regime(*cell) for cell in CELLS)}
-        # Sizes are not part of the window: an unseen win was big with this chance.
+        # Sizes are not part of the pattern: an unseen win was big with this chance.
         self._big_share = fsum(big for *_, big in self._results.values()) / fsum(
             small + big for _, small, big in self._results.values()
         )
@@ -50,13 +92,10 @@ class Chain:
         """Each result's chance in each cell, given the spin at the size lag."""
         return list(zip(*[self._in_cell(cell, size_spin) for cell in CELLS], strict=True))
 
-    @cached_property
-    def steps(self) -> list[list[Step]]:
-        """By the spin at the size lag, then by the spin itself."""
-        return [
-            [Step.of(False, lost), Step.of(True, small), Step.of(True, big), Step.unseen(lost)]
-            for lost, small, big in map(self._by_cell, (LOST, SMALL, BIG, HIDDEN))
-        ]
+    def _in_cell(self, cell: tuple[bool, bool], size_spin: int) -> list[float]:
+        (first, p), (second, q) = self.regimes(cell, size_spin)
+        pairs = zip(self._results[first], self._results[second], strict=True)
+        return [p * a + q * b for a, b in pairs]
 
     def regimes(self, cell: tuple[bool, bool], size_spin: int) -> Iterator[tuple[Regime, float]]:
         """The regimes of a cell, with their probabilities."""
@@ -65,17 +104,20 @@ class Chain:
         yield Regime(holds, True), big
         yield Regime(holds, False), 1 - big
 
-    def _in_cell(self, cell: tuple[bool, bool], size_spin: int) -> list[float]:
-        (first, p), (second, q) = self.regimes(cell, size_spin)
+    @cached_property
+    def observations(self) -> list[list[Observation]]:
+        """By the result at the size lag, then by the spin's own."""
+        seen, unseen = Observation.of, Observation.unseen
         return [
-            p * a + q * b for a, b in zip(self._results[first], self._results[second], strict=True)
+            [seen(False, lost), seen(True, small), seen(True, big), unseen(lost)]
+            for lost, small, big in map(self._by_cell, (LOST, SMALL, BIG, HIDDEN))
         ]
 
     @cached_property
-    def long_run(self) -> Window:
-        """The window at tick 0, with nothing seen."""
-        step = Step.unseen(self._unknown_size[LOST])
-        return Window.even(self.rule, -WARM_UP).after([step] * WARM_UP).window
+    def long_run(self) -> Window | Marginals:
+        """The latest wins at tick 0, with nothing seen."""
+        start = (Window if self.rule.reach <= EXACT_REACH else Marginals).even(self.rule, -WARM_UP)
+        return start.after([Observation.unseen(self._unknown_size[LOST])] * WARM_UP)[1]
 
     def long_run_results(self) -> list[float]:
         cells = self.long_run.cells()
@@ -86,30 +128,36 @@ class LoneSpin(NamedTuple):
     """A lone spin's log-likelihood, and its first two derivatives by the offset."""
 
     log_likelihood: float
-    slope: float
-    curvature: float
+    score: float
+    information: float
 
 
-def lone_spins(low: Chain, high: Chain, step: float, plain: Results) -> list[LoneSpin]:
-    """For each result, from the long-run rates of the chains with offsets −step and +step.
+def lone_spins(
+    low: WinProcess, high: WinProcess, plain: Results, weight: float, size: float
+) -> list[LoneSpin]:
+    """For each result, from the long-run rates at offsets of ∓LOGIT_STEP and a level of ±1.
 
-    What they say beyond the `plain` rates, those without any rule, is discounted.
+    Such a spin counts by `weight`. What it says beyond the `plain` rates, those without any rule,
+    is in proportion to the `size` of the level.
     """
     pairs = list(zip(low.long_run_results(), high.long_run_results(), strict=True))
     rates = [(a + b) / 2 for a, b in pairs]
-    slopes = [(b - a) / (a + b) / step for a, b in pairs]
-    curvature = LONE_WEIGHT * dot(rates, [slope**2 for slope in slopes])
+    scores = [(b - a) / (a + b) / LOGIT_STEP for a, b in pairs]
+    information = weight * dot(rates, [score**2 for score in scores])
     return [
-        LoneSpin(log(usual) + LONE_WEIGHT * log(rate / usual), LONE_WEIGHT * slope, curvature)
-        for rate, usual, slope in zip(rates, plain, slopes, strict=True)
+        LoneSpin(log(usual) + weight * size * log(rate / usual), weight * score, information)
+        for rate, usual, score in zip(rates, plain, scores, strict=True)
     ]
 
 
-def forward(before: Chain, after: Chain, flip: int, results: bytes) -> Filtered:
-    """Filter a history that follows one chain up to tick `flip`, and another from there."""
-    size_spins = bytes([HIDDEN]) * (before.rule.size_lag or 0) + results
-    steps = [
-        (before if tick < flip else after).steps[size_spins[tick]][result]
-        for tick, result in enumerate(results)
-    ]
-    return before.long_run.after(steps)
+def filtered(
+    stretches: Iterable[tuple[WinProcess, int]], results: bytes
+) -> tuple[dict[int, float], Window | Marginals]:
+    """Filter some results that follow each process up to its stop. See `Window.after`."""
+    (first, _), *_ = stretches = list(stretches)
+    size_spins = bytes([HIDDEN]) * (first.rule.size_lag or 0) + results
+    observations: list[Observation] = []
+    for process, stop in stretches:
+        table, ticks = process.observations, range(len(observations), min(stop, len(results)))
+        observations += [table[size_spins[tick]][results[tick]] for tick in ticks]
+    return first.long_run.after(observations)

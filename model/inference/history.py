@@ -1,68 +1,65 @@
-"""A machine's spins and its peers' wins, in the forms that inference reads."""
+"""One machine's log, and the terms of the win rule that can be read off it."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from math import fsum
 
-from ..bits import Planes, below, members, planes, with_lags_seen
-from ..episode import Episode, Machine
+from ..episode import UNKNOWN_TYPE
+from ..fast.bits import SpinSets
+from ..fast.columns import VALUES, Column, mean, weighted_sum
+from ..mechanism import Effect
+from ..support.numerics import normalised
+from ..win_rule import View
 from .gaps import RESULTS
-from .series import Series, delayed, indicator, mask, ones
+from .model import Model
+from .settings import LOGIT_STEP
+from .timeline import Timeline
 
-DENSE_RUN = 6
-WIN = 16  # peers' wins are counted in sixteenths, as an unseen spin counts at its expected rate
-
-
-class History(NamedTuple):
-    machine: Machine
-    cutoff: int
-    planes: Planes
-    results: bytes  # see `gaps.RESULTS`
-    won: Series
-    peer_wins: Series  # the other machines' wins, `peer_lag` ticks earlier
-    peer_total: int  # `peer_wins` when every peer won
-    next_peers: float  # peers(cutoff)
+Choices = Mapping[Effect, Sequence[float]]  # for each hidden choice, P(each column)
 
 
-def histories(episode: Episode, peer_lag: int) -> list[History]:
-    """The history of each machine."""
-    cutoff = episode.cutoff
-    spins = [planes(machine.spins) for machine in episode.machines]
-    wins = [indicator(plane.won) for plane in spins]
-    lagged = [
-        _lagged_wins(plane, won, peer_lag, cutoff) for plane, won in zip(spins, wins, strict=True)
-    ]
-    if len(spins) == 1:  # a lone machine gets one peer that half wins, so the term is 0
-        lagged.append((WIN // 2 * ones(cutoff), WIN // 2))
-    everyone, everyone_next = sum(past for past, _ in lagged), sum(now for _, now in lagged)
-    total = WIN * (len(lagged) - 1)
-    return [
-        History(
-            machine,
-            cutoff,
-            plane,
-            machine.spins.translate(RESULTS),
-            won,
-            everyone - own,
-            total,
-            (everyone_next - own_next) / total,
+class History:
+    """Columns are by step, and end with the cutoff's."""
+
+    def __init__(self, model: Model, timeline: Timeline, view: View, choices: Choices) -> None:
+        self.model, self.timeline, self.view = model, timeline, view
+        self.sets = SpinSets.of(view.machine.spins)
+        self.results = view.machine.spins.translate(RESULTS)
+        mechanism = model.mechanism
+        lacks_signal = view.machine.kind == UNKNOWN_TYPE and not view.machine.signal
+        self.offset_spread = (
+            model.spread_without_signal if lacks_signal else mechanism.offset_spread
         )
-        for machine, plane, won, (own, own_next) in zip(
-            episode.machines, spins, wins, lagged, strict=False
-        )
-    ]
 
+        self.features: dict[Effect, list[Column]] = {}  # one for each coefficient
+        self.strength = mechanism.strength
+        self.terms: list[tuple[float, Column]] = []  # what the log adds to z
+        self.next_terms: dict[str, float] = {}  # the same at the cutoff, by effect
+        for effect in mechanism.effects:
+            columns = self.columns(effect)
+            if effect.declaration.is_hidden_choice:
+                columns = [
+                    weighted_sum(choices.get(effect) or normalised([1] * len(columns)), columns)
+                ]
+            self.features[effect] = columns
+            terms = list(zip(effect.coefficients, columns, strict=True))
+            at_cutoff = fsum([coefficient * VALUES[column[-1]] for coefficient, column in terms])
+            if effect.declaration.scales_rule:
+                self.strength += at_cutoff
+            else:
+                self.terms += terms
+                self.next_terms[effect.name] = at_cutoff
+        self.logits = sum([model.tables.term(*term) for term in self.terms])
 
-def dense_from(machines: list[History]) -> int:
-    """The tick at which some machine's first unbroken run of spins begins, or 0 if none has one."""
-    runs = 0
-    for machine in machines:
-        runs |= with_lags_seen(machine.planes.seen, machine.planes.seen, range(1, DENSE_RUN))
-    return next(members(runs)) - DENSE_RUN + 1 if runs else 0
+    def columns(self, effect: Effect) -> list[Column]:
+        by_tick = effect.declaration.columns(self.view, effect.setting)
+        return [column[self.timeline.shift :] for column in by_tick]
 
-
-def _lagged_wins(plane: Planes, won: Series, lag: int, cutoff: int) -> tuple[Series, int]:
-    """A machine's wins `lag` ticks before each tick, and before the cutoff."""
-    expected = round(WIN * (plane.won.bit_count() + 1) / (plane.seen.bit_count() + 2))
-    unseen = below(cutoff + 1) & ~(plane.seen << lag)
-    past = WIN * delayed(won, lag) + expected * indicator(unseen)
-    at_cutoff = expected if unseen >> cutoff else WIN * (plane.won << lag >> cutoff & 1)
-    return past & mask(ones(cutoff)), at_cutoff
+    def usual_logit(self) -> float:
+        """What the terms add on average. Where they vary, it is rounded, for machines to share."""
+        fixed, varying = [], []
+        for coefficient, column in self.terms:
+            if column.count(column[0]) == len(column):
+                fixed.append(coefficient * VALUES[column[0]])
+            else:
+                varying.append(coefficient * mean(column))
+        return fsum(fixed) + round(fsum(varying) / LOGIT_STEP) * LOGIT_STEP

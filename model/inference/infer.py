@@ -1,124 +1,113 @@
-"""The one inference routine. Forecasting, fitting and the report all read its posterior."""
+"""The one inference routine. Forecasts, fits, verdicts and reports all start from it."""
 
-from math import fsum, inf, log
+from collections.abc import Sequence
+from math import fsum, log
 from typing import NamedTuple
 
-from ..episode import Episode, Forecast
+from ..episode import Episode
 from ..mechanism import Changes, Mechanism
-from ..support.numerics import blend, logsumexp, normalised, safe_log, softmax
-from . import flips
-from .candidate import Candidate
-from .flip_times import ByFlip, flip_prior
-from .history import dense_from, histories
+from ..win_rule import views
+from . import flips, mean_field, odd
+from .history import History
+from .hypothesis import RuleHypothesis, hypotheses
+from .mean_field import Branch, Solution
 from .model import model_of
-from .offset import Offset
-from .pruning import PRUNED, Pruning
-from .refine import Refined, Weighted, refine
-from .screen import suspects
-from .story import Story
+from .settings import Pruning
+from .timeline import Timeline
 
 
-class Explanation(NamedTuple):
-    """A story of one machine, and what follows from it."""
+class InferredMachine(NamedTuple):
+    hypotheses: list[RuleHypothesis]
+    branches: list[Branch]  # likeliest first
+    odd: float  # P(it is outside the model | spins)
 
-    weight: float  # P(story | spins)
-    story: Story
-    offset: Offset  # u, given the story
-    hot_next: float  # P(hot at the cutoff | story, spins)
+    @property
+    def history(self) -> History:
+        return self.hypotheses[0].history
 
-    def forecast(self) -> Forecast:
-        """P(payout | story, spins)."""
-        return self.story.forecast(self.hot_next, self.offset.means[-1], self.offset.variances[-1])
-
-
-class Posterior(NamedTuple):
-    log_evidence: float  # log P(the episode's counted spins)
-    conditions: list[float]  # P(condition | spins), in the order of `Changes`
-    hot: list[float]  # P(hot at t | spins), for each tick below the cutoff
-    machines: list[list[Explanation]]  # for each machine, likeliest first
-
-    def forecasts(self) -> list[Forecast]:
-        """P(payout | spins) = Σ_story P(story | spins)·P(payout | story, spins), by machine."""
-        return [
-            tuple(normalised(blend([e.weight for e in own], [e.forecast() for e in own])))
-            for own in self.machines
-        ]
+    def hypothesis(self, branch: Branch) -> RuleHypothesis:
+        """The one that holds at the cutoff."""
+        return self.hypotheses[branch.component.path.segments[-1].hypothesis]
 
 
-def forecast(episode: Episode, mechanism: Mechanism) -> list[Forecast]:
-    """The joint model's forecast for each machine."""
-    return infer(episode, mechanism).forecasts()
+class Inference(NamedTuple):
+    """The working state, from which `posterior` and `draw` make plain values."""
+
+    timeline: Timeline
+    log_evidence: float
+    conditions: list[float]
+    hot: list[float]  # by step
+    machines: list[InferredMachine]
 
 
-def infer(episode: Episode, mechanism: Mechanism, pruning: Pruning = PRUNED) -> Posterior:
-    """The posterior over rules, condition, flip times, hot state and offsets."""
+def infer(episode: Episode, mechanism: Mechanism, pruning: Pruning) -> Inference:
+    """Sum over rules, changes, the hot state, the offsets, and whatever else is hidden."""
     model = model_of(mechanism)
     changes = mechanism.short_changes if episode.is_short() else mechanism.changes
-    flip_chance = 1 - changes.stable / fsum(changes)
-    machines = histories(episode, mechanism.peer_lag)
-    start = dense_from(machines)
+    # A wandering offset has to know how old each spin is.
+    timeline = Timeline(episode.cutoff) if mechanism.offset_memory else Timeline.of(episode)
+    histories = [History(model, timeline, view, {}) for view in views(episode)]
+    options, solution = _solve(histories, changes, pruning)
 
+    overstated = 0.0
+    if any(effect.declaration.is_hidden_choice for effect in mechanism.effects):
+        from .hidden_choices import posterior
+
+        chosen = [posterior(own[0].likelihood, solution.hot) for own in solution.machines]
+        histories = [
+            History(model, timeline, h.view, c) for h, (c, _) in zip(histories, chosen, strict=True)
+        ]
+        options, solution = _solve(histories, changes, pruning)
+        overstated = fsum([excess for _, excess in chosen])
+
+    machines = list(map(_judged, options, solution.machines))
+    found = Inference(
+        timeline, solution.log_evidence - overstated, solution.conditions, solution.hot, machines
+    )
+    return _without_odd(found, changes, pruning) if any(m.odd > 0.5 for m in machines) else found
+
+
+def _solve(
+    histories: Sequence[History], changes: Changes, pruning: Pruning
+) -> tuple[list[list[RuleHypothesis]], Solution]:
+    mechanism, timeline = histories[0].model.mechanism, histories[0].timeline
     # 1. Which rules could each machine have?
-    candidates = [
-        [Candidate(model, h, s) for s in suspects(model, h, flip_chance, pruning.rule_margin)]
-        for h in machines
-    ]
-    # 2. Sum over rules, conditions and flip times, leaving out the hot state and the offsets.
-    prior = flip_prior(episode.cutoff, mechanism.flip_range, start)
-    mixture, stories = _mix(candidates, changes, prior, mechanism.ramp, pruning)
+    change_chance = 1 - changes.stable / fsum(changes)
+    options = [hypotheses(history, change_chance, pruning.rule_margin) for history in histories]
+    # 2. Sum over rules and changes, leaving out the hot state and the offsets.
+    mix = flips.mix
+    if mechanism.chain:
+        from .chain import mix  # which the contest's own worlds need not even load
+    mixture = mix(options, mechanism, changes, timeline, pruning)
     # 3. Integrate over those two, and correct the weights for them.
-    return _reweighted(mixture, stories, refine(model, stories, start, pruning))
+    return options, mean_field.solve(options, mixture, mechanism.switch_rate, pruning)
 
 
-def _mix(
-    candidates: list[list[Candidate]], changes: Changes, prior: ByFlip, ramp: int, pruning: Pruning
-) -> tuple[flips.Mixture, list[list[Weighted]]]:
-    options = [[(c, h) for c in own for h in c.hypotheses()] for own in candidates]
-    mixture = flips.mix([[h for _, h in own] for own in options], changes, prior, ramp, pruning)
-    return mixture, [_stories(mixture, n, own, pruning.story) for n, own in enumerate(options)]
+def _judged(options: list[RuleHypothesis], branches: list[Branch]) -> InferredMachine:
+    weight, _, offset, _, likelihood = branches[0]
+    # P(spins) = P(component, spins) / P(component | spins)
+    log_evidence = likelihood.log_likelihood() + offset.log_evidence - log(weight)
+    return InferredMachine(
+        options, branches, odd.probability(likelihood.history.view.machine.spins, log_evidence)
+    )
 
 
-def _stories(
-    mixture: flips.Mixture,
-    machine: int,
-    options: list[tuple[Candidate, flips.Hypothesis]],
-    least: float,
-) -> list[Weighted]:
-    """One machine's stories with their probabilities, likeliest first."""
-    stories = []
-    for condition, courses in mixture.courses.items():
-        for number, weight, flip in courses[machine]:
-            if weight > least:
-                candidate, hypothesis = options[number]
-                story = Story(candidate, hypothesis.sign, condition, flip)
-                stories.append(Weighted(mixture.conditions[condition] * weight, story))
-    return sorted(stories, key=lambda each: -each.weight)
-
-
-def _reweighted(
-    mixture: flips.Mixture, stories: list[list[Weighted]], refined: Refined
-) -> Posterior:
-    """Bayes' rule once more, with each story's correction as its log-likelihood."""
-    logs = [-inf] * len(mixture.conditions)
-    given_condition: list[list[Explanation]] = [[] for _ in stories]
-    for condition in mixture.courses:
-        logs[condition] = log_prior = log(mixture.conditions[condition])
-        for own, fits, found in zip(stories, refined.fits, given_condition, strict=True):
-            rows = [
-                (*w, f) for w, f in zip(own, fits, strict=True) if w.story.condition == condition
-            ]
-            joint = [safe_log(weight) - log_prior + fit.correction for weight, _, fit in rows]
-            logs[condition] += logsumexp(joint)
-            for weight, (_, story, fit) in zip(softmax(joint), rows, strict=True):
-                found.append(Explanation(weight, story, fit.offset, fit.hot_next))
-    conditions = softmax(logs)
-    machines = [
-        [e._replace(weight=e.weight * conditions[e.story.condition]) for e in found]
-        for found in given_condition
-    ]
-    return Posterior(
-        mixture.log_evidence + refined.log_evidence + logsumexp(logs),
-        conditions,
-        refined.hot,
-        [sorted(own, key=lambda e: -e.weight) for own in machines],
+def _without_odd(found: Inference, changes: Changes, pruning: Pruning) -> Inference:
+    """Infer again from the others alone, so that an odd machine's spins mislead none of them."""
+    machines = list(found.machines)
+    usual = [n for n, machine in enumerate(machines) if machine.odd <= 0.5]
+    own = fsum(
+        [
+            odd.log_evidence(m.history.view.machine.spins) - log(m.odd)
+            for m in machines
+            if m.odd > 0.5
+        ]
+    )
+    if not usual:
+        return found._replace(log_evidence=own)
+    options, solution = _solve([machines[n].history for n in usual], changes, pruning)
+    for n, hypotheses_, branches in zip(usual, options, solution.machines, strict=True):
+        machines[n] = InferredMachine(hypotheses_, branches, machines[n].odd)
+    return Inference(
+        found.timeline, solution.log_evidence + own, solution.conditions, solution.hot, machines
     )

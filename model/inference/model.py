@@ -4,47 +4,56 @@ from functools import cache, partial
 from math import ceil, fsum, log
 from typing import NamedTuple
 
-from ..mechanism import Mechanism
+from ..fast.tables import SpinTables
+from ..mechanism import SIZES, Mechanism
 from ..rule import Rule
 from ..support.numerics import normalised, sigmoid
-from .gaps import Chain, LoneSpin, Regime, Results, lone_spins
-from .offset import MAX_SPREADS
-from .tables import SpinTables
-from .win_rule import profiles, terms
+from .gaps import LoneSpin, Regime, Results, WinProcess, lone_spins
+from .settings import LOGIT_STEP, LONE_WEIGHT, MAX_SPREADS, MOST_STAND_INS
 
-MOST_STAND_INS = 6
-GAP_STEP = 0.25  # the offsets, ±, between which a long-run rate's slope is taken
+REGIMES = (-1, 0, 1)  # the values of Z
+SIGNAL_VARIANCE = 2 / 3  # of a signal that is −1, 0 or 1, evenly
 
 
-class Setting(NamedTuple):
-    """All that is fixed about a machine between flips."""
+class Traits(NamedTuple):
+    """All that is fixed about a machine under one hypothesis, but for its level."""
 
     kind: str
-    signal: int
     rule: Rule
-    size_sign: int
-    sign: int  # s·m
+    size_sign: int  # 0 if the rule has no size lag
+    strength: float
+    usual_logit: float  # what the terms of the log add to z, on average
 
 
 class Model:
-    """Profiles, look-up tables, and chains for the gaps, the last built on first use."""
+    """Profiles, look-up tables, and processes for the gaps, the last built on first use."""
 
     def __init__(self, mechanism: Mechanism) -> None:
         self.mechanism = mechanism
-        self.profiles = profiles(mechanism)
-        self.log_sizes = {key: (log(p.sizes[0]), log(p.big)) for key, p in self.profiles.items()}
+        self.profiles = {
+            (kind, regime): mechanism.profile(kind, regime)
+            for kind in mechanism.payout_weights
+            for regime in REGIMES
+        }
         shares = normalised([share for _, share in mechanism.rules])
         self.rules = [(r, log(p)) for (r, _), p in zip(mechanism.rules, shares, strict=True)]
-        largest = terms(mechanism, pattern=1, signal=1, hot=0, peers=1, offset=0)
-        reach = max(abs(p.intercept) for p in self.profiles.values()) + fsum(map(abs, largest))
-        self.tables = SpinTables(reach, MAX_SPREADS * mechanism.offset_spread, mechanism.hot_effect)
-        win_rates = [
-            sigmoid(profile.intercept + mechanism.strength * x)
-            for profile in self.profiles.values()
-            for x in (-1, 1)
+        # A machine whose signal is not given has it as part of its offset.
+        signal = fsum([effect.size for effect in mechanism.effects if effect.term == "signal"])
+        self.spread_without_signal = (
+            mechanism.offset_spread**2 + SIGNAL_VARIANCE * signal**2
+        ) ** 0.5
+        top_level = SIZES[-1] if mechanism.chain else max(1, abs(mechanism.level_after))
+        terms = [
+            abs(coefficient) * (top_level if effect.declaration.scales_rule else 1)
+            for effect in mechanism.effects
+            for coefficient in effect.coefficients
         ]
-        self._usual_peers = fsum(win_rates) / len(win_rates)
-        self.chain = cache(self._chain)
+        intercept = max(abs(profile.intercept) for profile in self.profiles.values())
+        reach = intercept + mechanism.strength * top_level + fsum(terms)
+        self.tables = SpinTables(
+            reach, MAX_SPREADS * self.spread_without_signal, mechanism.hot_effect
+        )
+        self.process = cache(self._process)
         self.lone_spins = cache(self._lone_spins)
 
     def kinds(self, kind: str) -> list[str]:
@@ -55,22 +64,29 @@ class Model:
         by_win_rate = sorted(known, key=lambda k: (round(self.profiles[k, 0].intercept, 6), k))
         return by_win_rate[:: ceil(len(known) / MOST_STAND_INS)]
 
-    def _chain(self, setting: Setting, offset: float = 0.0) -> Chain:
-        return Chain(setting.rule, partial(self._results, setting, offset))
+    def _process(self, traits: Traits, level: float) -> WinProcess:
+        return WinProcess(traits.rule, partial(self._results, traits, level))
 
-    def _results(self, setting: Setting, offset: float, regime: Regime) -> Results:
-        """A spin's chances, with the hot state and the peers averaged out."""
-        kind, signal, rule, size_sign, sign = setting
+    def _results(self, traits: Traits, level: float, regime: Regime) -> Results:
+        """A spin's chances, with the hot state averaged out."""
+        kind, rule, size_sign, strength, usual_logit = traits
         profile = self.profiles[kind, regime.z(size_sign)]
-        z = terms(self.mechanism, sign * rule.x(regime.holds), signal, 0, self._usual_peers, offset)
-        logits = [profile.intercept + fsum(z) + h * self.mechanism.hot_effect for h in (1, -1)]
-        win = fsum(map(sigmoid, logits)) / 2
-        return max(1 - win, 1e-12), win * profile.sizes[0], win * profile.big
+        logit = profile.intercept + strength * level * rule.x(regime.holds) + usual_logit
+        win = fsum([sigmoid(logit + hot * self.mechanism.hot_effect) for hot in (1, -1)]) / 2
+        win = min(max(win, 1e-12), 1 - 1e-12)
+        return 1 - win, win * profile.sizes[0], win * profile.big
 
-    def _lone_spins(self, setting: Setting) -> list[LoneSpin]:
-        low, high = self._chain(setting, -GAP_STEP), self._chain(setting, GAP_STEP)
-        plain = self._results(setting._replace(rule=Rule(), size_sign=0), 0.0, Regime(False, False))
-        return lone_spins(low, high, GAP_STEP, plain)
+    def _lone_spins(self, traits: Traits, level: float) -> list[LoneSpin]:
+        low, high = (
+            self.process(
+                traits._replace(usual_logit=traits.usual_logit + offset), (level > 0) - (level < 0)
+            )
+            for offset in (-LOGIT_STEP, LOGIT_STEP)
+        )
+        plain = self._results(traits._replace(rule=Rule(), size_sign=0), 0.0, Regime(False, False))
+        return lone_spins(
+            low, high, plain, LONE_WEIGHT if level else 1.0, min(abs(level), 1.0) if level else 1.0
+        )
 
 
 _latest: list[Model] = []
@@ -81,5 +97,7 @@ def model_of(mechanism: Mechanism) -> Model:
     for model in _latest:
         if model.mechanism == mechanism:
             return model
-    _latest[:] = [model := Model(mechanism)]
+    # Its own copy of the one part that a caller could edit in place
+    weights = {kind: (*weights,) for kind, weights in mechanism.payout_weights.items()}
+    _latest[:] = [model := Model(mechanism._replace(payout_weights=weights))]
     return model

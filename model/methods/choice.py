@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..episode import Episode, in_neutral_order, split_digest, total_spins
 from ..findings import Findings
-from ..fitting.em import fit_joint
+from ..fitting.search import fit_joint
 from ..params import Params, as_stored
 from ..support.workers import Workers
 from .comparison import beats_holder, race, without_held_out
@@ -21,7 +21,7 @@ def fit(episodes: Sequence[Episode], name: str | None, workers: Workers) -> Para
     if name is None:
         name, state, findings = _choose(episodes, findings, workers)
     elif name == JOINT:
-        state, joint = fit_joint(episodes, workers)
+        state, joint, _ = fit_joint(episodes, workers)
         findings = findings._replace(joint=joint)
     else:
         state = method(name).fit(episodes)
@@ -34,14 +34,14 @@ def _choose(
     """The joint model stays, unless another method beats it on the spins held out of the fits."""
     visible = [without_held_out(episode) for episode in episodes]
     rivals = workers.start(_fit_rivals, visible[:RIVAL_EPISODES])
-    mechanism, joint = fit_joint(visible, workers)
+    mechanism, joint, _ = fit_joint(visible, workers)
     standings = race(Params(JOINT, mechanism, ""), rivals(), episodes, workers)
     findings = findings._replace(joint=joint, comparison=tuple(standings))
     if winners := [standing for standing in standings if beats_holder(standing)]:
         name = max(winners, key=lambda standing: standing.lead).method
         return name, method(name).fit(episodes), findings
     if total_spins(visible) < ENOUGH_VISIBLE * findings.spins:
-        mechanism, joint = fit_joint(episodes, workers)
+        mechanism, joint, _ = fit_joint(episodes, workers)
     return JOINT, mechanism, findings._replace(joint=joint)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from math import fsum
 from typing import NamedTuple
 
-from ..bits import below, flags, planes, with_lags_seen
 from ..episode import Machine
+from ..fast.bits import SpinSets, below, flags, with_lags_seen
 
 
 class Masks(NamedTuple):
@@ -18,7 +18,7 @@ class Masks(NamedTuple):
 
     @classmethod
     def of(cls, machine: Machine) -> "Masks":
-        return cls(len(machine.spins), *planes(machine.spins))
+        return cls(*SpinSets.of(machine.spins))
 
     def parity_cells(self, lags: tuple[int, ...]) -> tuple[int, int]:
         """The ticks, up to the cutoff, at which an even and an odd number of the `lags` won.

@@ -26,7 +26,7 @@ class Method(NamedTuple):
 def method(name: str) -> Method:
     """The forecaster called `name`."""
     if name == JOINT:
-        from ..inference.infer import forecast
+        from ..inference.posterior import forecast
         from ..mechanism import Mechanism
 
         return Method(_fit_joint, forecast, Mechanism, _describe_joint)
@@ -43,7 +43,7 @@ def method(name: str) -> Method:
 
 
 def _fit_joint(episodes: Sequence[Episode]) -> Any:
-    from ..fitting.em import fit_joint
+    from ..fitting.search import fit_joint
 
     return fit_joint(episodes).mechanism
 

@@ -1,8 +1,15 @@
 """Small numerical helpers. Sums use `math.fsum`, whose result no Python version changes."""
 
+from bisect import bisect_left
+from cmath import rect
 from collections.abc import Iterable, Sequence
-from math import exp, fsum, inf, log
-from operator import mul
+from itertools import accumulate
+from math import exp, fsum, inf, log, tau
+from operator import add, mul, sub
+from typing import TypeVar
+
+T = TypeVar("T")
+N = TypeVar("N", int, float)
 
 
 def sigmoid(logit: float) -> float:
@@ -60,3 +67,30 @@ def blend(weights: Sequence[float], vectors: Sequence[Sequence[float]]) -> Seque
         return vectors[0]
     scaled = [[w * x for x in vector] for w, vector in zip(weights, vectors, strict=True)]
     return list(map(fsum, zip(*scaled, strict=True)))
+
+
+def drawn(weighted: Sequence[tuple[T, float]], uniform: float) -> T:
+    """One of some items, each in proportion to its weight, given a uniform draw from 0 to 1."""
+    totals = list(accumulate([weight for _, weight in weighted]))
+    return weighted[bisect_left(totals, uniform * totals[-1])][0]
+
+
+def walsh_hadamard(numbers: list[N]) -> list[N]:
+    """For each j, Σ_k ±numbers[k], with a minus where j and k share an odd number of bits.
+
+    >>> walsh_hadamard([1, 2, 3, 4])
+    [10, -2, -4, 0]
+    """
+    for _ in range(len(numbers).bit_length() - 1):
+        numbers = [*map(add, numbers[::2], numbers[1::2]), *map(sub, numbers[::2], numbers[1::2])]
+    return numbers
+
+
+def fourier(numbers: Sequence[complex]) -> list[complex]:
+    """For each j, Σ_k numbers[k]·e^(2πi·jk/n), where n is a power of 2."""
+    count = len(numbers)
+    if count == 1:
+        return [*numbers]
+    even = fourier(numbers[::2])
+    odd = [x * rect(1, tau * j / count) for j, x in enumerate(fourier(numbers[1::2]))]
+    return [*map(add, even, odd), *map(sub, even, odd)]

@@ -74,8 +74,8 @@ def _convert(kind: Any, data: Any, where: str, bounds: Range = ANY_NUMBER) -> An
     if origin is Annotated:
         return _convert(arguments[0], data, where, arguments[1])
     if origin in (Union, UnionType):
-        (present,) = (argument for argument in arguments if argument is not NoneType)
-        return None if data is None else _convert(present, data, where)
+        kind = type(data) if type(data) in arguments else arguments[0]
+        return None if kind is NoneType else _convert(kind, data, where)
     if origin is tuple:
         _expect(isinstance(data, list), "a list", data, where)
         kinds = arguments[:1] * len(data) if arguments[-1] is ... else arguments

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import fsum
 
-from ...bits import below
+from ...fast.bits import below
 from ...rule import LAGS
 from ..masks import Association, Masks
 from .reading import Reading

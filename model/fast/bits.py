@@ -7,49 +7,74 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from .episode import LOSS, MAX_LAG, UNSEEN
-from .rule import Rule
+from ..episode import LOSS, MAX_LAG, UNSEEN
+from ..rule import Rule
 
+Ticks = int
 SMALL_WIN = 1  # the outcome of payout 1; every higher one is a big win
 
 
-class Planes(NamedTuple):
+class SpinSets(NamedTuple):
     """A machine's spins as three sets of ticks, each within the one before."""
 
-    seen: int
-    won: int
-    big: int
+    cutoff: int
+    seen: Ticks
+    won: Ticks
+    big: Ticks  # paid 2 or more
 
-    @property
-    def counted(self) -> int:
-        """The ticks that count as evidence.
+    @classmethod
+    def of(cls, spins: bytes) -> "SpinSets":
+        """
+        >>> [bin(ticks) for ticks in SpinSets.of(bytes([0, 1, UNSEEN, 4]))[1:]]
+        ['0b1011', '0b1010', '0b1000']
+        """
+        return cls(len(spins), *[ticks_with(spins, outcomes) for outcomes in _NESTED_OUTCOMES])
+
+    def complete(self, lags: Iterable[int], start: int = 0) -> Ticks:
+        """The ticks from `start` on that count as evidence, and were seen along with these lags.
 
         Logs differ in whether a rule acts before its lags exist, so the first serve only as lags.
         """
-        return self.seen & ~below(MAX_LAG)
+        return with_lags_seen(self.seen & ~below(max(start, MAX_LAG)), self.seen, lags)
 
-    def after_big(self, ticks: int, size_lag: int | None) -> int:
-        """Those of `ticks` with a big win at the size lag, if there is one."""
-        return ticks & self.big << size_lag if size_lag else 0
+    def lone(self, complete: Ticks) -> list[int]:
+        """The other ticks that count as evidence."""
+        return list(members(self.complete(()) ^ complete))
+
+    def holds(self, rule: Rule) -> Ticks:
+        """The ticks, up to the cutoff, at which the rule gives X = +1, were its lags all seen."""
+        return rule_holds(rule, self.won, below(self.cutoff + 1))
+
+    def after_big(self, size_lag: int | None) -> Ticks:
+        """The ticks with a big win at the size lag, if there is one."""
+        return self.big << size_lag if size_lag else 0
+
+    def size_counts(self, ticks: Ticks, size_lag: int | None) -> dict[int, tuple[int, int]]:
+        """The small and big wins among `ticks`: after a big win (+1), and otherwise (−1)."""
+        after_big, small = ticks & self.after_big(size_lag), self.won ^ self.big
+        return {
+            side: ((part & small).bit_count(), (part & self.big).bit_count())
+            for side, part in ((1, after_big), (-1, ticks ^ after_big))
+        }
 
 
-def _digits_of(outcomes: range) -> bytes:
-    return bytes(b"01"[outcome in outcomes] for outcome in range(256))
-
-
-_PLANE_DIGITS = [_digits_of(range(lowest, UNSEEN)) for lowest in (LOSS, SMALL_WIN, SMALL_WIN + 1)]
-_BIT_COUNTS = bytes(map(int.bit_count, range(256)))
+_NESTED_OUTCOMES = [range(lowest, UNSEEN) for lowest in (LOSS, SMALL_WIN, SMALL_WIN + 1)]
 _DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 
 
-def planes(spins: bytes) -> Planes:
-    """The ticks that were seen, that won, and that paid 2 or more.
+def ticks_with(by_tick: bytes, values: range | tuple[int, ...]) -> Ticks:
+    """The ticks whose byte is one of `values`."""
+    return int(by_tick[::-1].translate(_digits(values)) or b"0", 2)
 
-    >>> [bin(ticks) for ticks in planes(bytes([0, 1, UNSEEN, 4]))]
-    ['0b1011', '0b1010', '0b1000']
-    """
-    latest_first = spins[::-1]
-    return Planes(*[int(latest_first.translate(digits) or b"0", 2) for digits in _PLANE_DIGITS])
+
+@cache
+def _digits(values: range | tuple[int, ...]) -> bytes:
+    return bytes(b"01"[byte in values] for byte in range(256))
+
+
+def between(start: int, stop: int) -> Ticks:
+    """Every tick from `start` up to, but without, `stop`."""
+    return below(stop) & ~below(start)
 
 
 def below(tick: int) -> int:
@@ -114,12 +139,3 @@ def _xor_terms(lags: tuple[int, ...], table: str) -> list[tuple[int, ...]]:
         for cell in cells
         if sum(table[part] == "+" for part in cells if part & cell == part) % 2
     ]
-
-
-def octet_counts(ticks: int, cutoff: int) -> bytes:
-    """How many of `ticks` lie in each run of eight, up to the cutoff.
-
-    >>> list(octet_counts(0b1_0000_0111, cutoff=20))
-    [3, 1, 0]
-    """
-    return ticks.to_bytes(cutoff // 8 + 1, "little").translate(_BIT_COUNTS)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import count, cycle, islice
 from typing import NamedTuple
 
-from ..bits import below, where_rule_holds
 from ..rule import Rule
+from .bits import below, where_rule_holds
 
 CELLS = ((False, False), (False, True), (True, False), (True, True))  # (X is +1, size lag won)
 MASS_BITS, CHANCE_BITS = 24, 16  # fixed-point precision of the patterns, and of their factors
@@ -19,21 +19,24 @@ LANE_BITS = MASS_BITS + CHANCE_BITS
 LANE = below(LANE_BITS)
 
 
-class Step(NamedTuple):
+class Observation(NamedTuple):
     """One tick, as the window takes it in."""
 
     won: bool | None  # None if it was not seen
     chances: tuple[int, ...]  # by cell: of the result that was seen, or else of a win
 
     @classmethod
-    def of(cls, won: bool | None, probabilities: Iterable[float]) -> "Step":
+    def of(cls, won: bool | None, probabilities: Iterable[float]) -> "Observation":
         """In fixed point, with no chance quite 0 or 1."""
         rounded = (round(p * 2**CHANCE_BITS) for p in probabilities)
         return cls(won, tuple(min(max(n, 1), below(CHANCE_BITS)) for n in rounded))
 
     @classmethod
-    def unseen(cls, losing: Iterable[float]) -> "Step":
+    def unseen(cls, losing: Iterable[float]) -> "Observation":
         return cls.of(None, [1 - p for p in losing])
+
+    def probabilities(self) -> list[float]:
+        return [chance / 2**CHANCE_BITS for chance in self.chances]
 
 
 class _Layout(NamedTuple):
@@ -57,12 +60,12 @@ class Window(NamedTuple):
         every_lane = below(patterns * LANE_BITS) // LANE
         return cls(rule, tick, every_lane * (below(MASS_BITS) // patterns))
 
-    def after(self, steps: Sequence[Step]) -> "Filtered":
-        """Take in some more ticks."""
+    def after(self, observations: Sequence[Observation]) -> tuple[dict[int, float], "Window"]:
+        """Take in some ticks. Also gives P(spin | earlier spins) for each that was seen."""
         rule, first, masses = self
         total, seen = masses % LANE, {}  # modulo LANE, lanes add up
         layouts = islice(cycle(_layouts(rule)), first % len(_layouts(rule)), None)
-        for tick, (won, (p, q, r, s)), layout in zip(count(first), steps, layouts):
+        for tick, (won, (p, q, r, s)), layout in zip(count(first), observations, layouts):
             (a, b, c, d), oldest_lost, to_won = layout
             # P(pattern, result) = P(pattern)·P(result | its cell)
             joint = (masses & a) * p + (masses & b) * q + (masses & c) * r + (masses & d) * s
@@ -76,18 +79,13 @@ class Window(NamedTuple):
                 seen[tick] = evidence / (total << CHANCE_BITS)
                 excess = max(evidence.bit_length() - MASS_BITS, 0)
                 masses, total = (summed >> excess & oldest_lost) << won * to_won, evidence >> excess
-        return Filtered(seen, Window(rule, first + len(steps), masses))
+        return seen, Window(rule, first + len(observations), masses)
 
     def cells(self) -> list[float]:
         """The probability of each of CELLS, at the coming tick."""
         layouts, total = _layouts(self.rule), self.masses % LANE
         cells = layouts[self.tick % len(layouts)].cells
         return [(self.masses & cell) % LANE / total for cell in cells]
-
-
-class Filtered(NamedTuple):
-    chances: dict[int, float]  # P(spin at t | earlier spins), for each seen tick
-    window: Window  # after the last tick
 
 
 def _lanes(patterns: Iterable[int]) -> int:

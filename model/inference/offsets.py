@@ -1,24 +1,30 @@
 """A machine's own offset u, whose posterior is close to normal.
 
-Near a guess g, the log-likelihood of some spins is slope·(u − g) − curvature·(u − g)² / 2. With
-a normal prior, one Newton step gives the posterior. An offset that wanders has one value for each
-block of ticks, and the same step becomes a Kalman filter.
+Near a guess g, the log-likelihood of some spins is score·(u − g) − information·(u − g)² / 2.
+With a normal prior, that gives the Laplace approximation. An offset that wanders has one value
+for each block of ticks, and the same update becomes a Kalman filter.
 """
 
-from collections.abc import Sequence
-from math import exp, log
+from collections.abc import Iterable, Sequence
+from math import exp, fsum, log
 from typing import NamedTuple
 
-BLOCK = 8  # ticks over which a wandering offset counts as constant
-MAX_SPREADS = 5.0  # no offset is taken to lie further out than this many standard deviations
+from .settings import BLOCK, MAX_SPREADS
 
 
 class Quadratic(NamedTuple):
     """The log-likelihood of one block's spins as a function of u, near `guess`."""
 
     guess: float
-    slope: float
-    curvature: float
+    score: float
+    information: float
+
+
+def block_sums(by_step: Iterable[float], block: int, blocks: int) -> list[float]:
+    if blocks == 1:
+        return [fsum(by_step)]
+    numbers = tuple(by_step)
+    return [fsum(numbers[n * block : (n + 1) * block]) for n in range(blocks)]
 
 
 class Offset(NamedTuple):
@@ -27,12 +33,12 @@ class Offset(NamedTuple):
     variances: list[float]
 
 
-def block_length(cutoff: int, memory: float | None) -> int:
-    """How many ticks share one value of u."""
-    return max(cutoff, 1) if memory is None else BLOCK
+def block_length(steps: int, memory: float | None) -> int:
+    """How many steps share one value of u."""
+    return max(steps, 1) if memory is None else BLOCK
 
 
-def posterior(blocks: Sequence[Quadratic], spread: float, memory: float | None) -> Offset:
+def laplace(blocks: Sequence[Quadratic], spread: float, memory: float | None) -> Offset:
     """The posterior of u in each block; its prior is normal, with mean 0."""
     if not spread:
         return Offset(0.0, [0.0] * len(blocks), [0.0] * len(blocks))
@@ -40,13 +46,13 @@ def posterior(blocks: Sequence[Quadratic], spread: float, memory: float | None) 
     renewed = (1 - kept**2) * spread**2
     log_evidence, mean, variance = 0.0, 0.0, spread**2
     means, variances = [], []
-    for guess, slope, curvature in blocks:
+    for guess, score, information in blocks:
         gap = mean - guess
-        pull = slope - curvature * gap  # the slope at the prior's mean
-        shrink = 1 / (1 + curvature * variance)
+        pull = score - information * gap  # the score at the prior's mean
+        shrink = 1 / (1 + information * variance)
         # log ∫ prior(u)·likelihood(u) du
-        log_evidence += gap * (slope + pull) / 2 + (pull**2 * variance * shrink + log(shrink)) / 2
-        # 1 / variance grows by the curvature, and the mean moves by variance·slope
+        log_evidence += gap * (score + pull) / 2 + (pull**2 * variance * shrink + log(shrink)) / 2
+        # 1 / variance grows by the information, and the mean moves by variance·score
         variance *= shrink
         mean += variance * pull
         means.append(mean)

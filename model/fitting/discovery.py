@@ -1,37 +1,37 @@
-"""Finding the rules that machines follow, by the evidence of a rough likelihood."""
+"""Finding the rules that machines follow, by Bayes factors that need no constant of the world."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import exp, fsum, log
 from typing import NamedTuple
 
-from ..rule import LAGS, Rule
+from ..episode import MAX_LAG, Machine
+from ..fast.bayes_factors import agreements, match, size_evidence
+from ..fast.bits import SpinSets
+from ..rule import Rule
 from ..support.workers import Workers
-from .grow import PARITIES, grown, parity_scores
-from .rough import Record, size_evidence, win_verdict
-from .shares import Selection, select
+from .grow import grown, parities
+from .mixture_weights import Selection, select
+from .structure import NO_RULE, rule_penalty
 
-NO_RULE = Rule()
-RULES_BY_LAG_COUNT = (1, 8, 28 * 5, 56 * 109)  # that depend on every lag, up to their sign
-SHARE_PRICE = 6.0  # nats that any extra term must earn, besides naming itself
-VARIANT_PRICE = 0.5  # for one more size lag, where machines evidently draw their own
-MARGIN = 12.0  # nats behind a machine's best rule, beyond which another counts as impossible
-TRIED_SHARES = (0.03, 0.3, 0.9)
-GROWTH_ROUNDS = 3
-GROWERS = 64  # machines that propose rules of their own
-MOST_PROPOSALS = 16
+MARGIN = 12.0  # nats behind a machine's best rule: what no mixture weight could make up for
+TRIED_SHARES = (0.03, 0.3, 0.9)  # a rule is rare, one of a few, or nearly the only one
+GROWTH_ROUNDS = 3  # each may add a lag, and a rule has three at most
+GROWERS = 32  # machines that propose rules of their own: a few for each rule of a usual kit
+MOST_PROPOSALS = 16  # of theirs in a round, which costs a sixth of scoring the parities
 
 Evidence = dict[Rule, float]  # one machine's, for each rule against none
 
 
 class Discovery(NamedTuple):
-    rules: Selection[Rule]
+    machines: Sequence[Machine]
     evidence: list[Evidence]  # by machine, for every rule that was tried; without size lags
+    rules: Selection[Rule]
 
     def likeliest(self) -> list[Rule]:
         """Each machine's rule, without its size lag."""
-        found = dict.fromkeys(rule._replace(size_lag=None) for rule in self.rules.shares)
+        found = dict.fromkeys(rule._replace(size_lag=None) for rule in self.rules.weights)
         return [_best(own, list(found)) for own in self.evidence]
 
     def alone(self, rule: Rule) -> float:
@@ -44,36 +44,36 @@ class Discovery(NamedTuple):
         )
 
 
-def price(rule: Rule, others: Collection[Rule]) -> float:
-    """The evidence, in nats, that a rule needs: more where there are more like it to try."""
-    if sum(other[:2] == rule[:2] and other.size_lag is not None for other in others) >= 3:
-        return VARIANT_PRICE
-    sizes = len(LAGS) if rule.size_lag else 1
-    return SHARE_PRICE + log(RULES_BY_LAG_COUNT[len(rule.lags)] * sizes)
-
-
-def discover(records: Sequence[Record], workers: Workers) -> Discovery:
+def discover(machines: Sequence[Machine], workers: Workers, reach: int = MAX_LAG) -> Discovery:
     """Select among the parities, grow rules from those, select again, and add the size lags."""
-    evidence = [{NO_RULE: 0.0} for _ in records]
-    proposals, chosen = PARITIES, [NO_RULE]
+    spins = [SpinSets.of(machine.spins) for machine in machines]
+    evidence = [{NO_RULE: 0.0} for _ in spins]
+    proposals, chosen = parities(reach)[1:], [NO_RULE]
     for _ in range(GROWTH_ROUNDS + 1):
-        scored = workers.map(partial(_win_evidence, proposals), records)
+        scored = workers.map(partial(_win_evidence, proposals), spins)
         for own, new in zip(evidence, scored, strict=True):
             own.update(zip(proposals, new, strict=True))
-        before, chosen = chosen, list(_select(evidence, [*chosen, *proposals]).shares)
-        if chosen == before or not (proposals := _proposals(records, evidence, chosen)):
+        before, chosen = chosen, list(_select(evidence, [*chosen, *proposals]).weights)
+        if chosen == before or not (proposals := _proposals(spins, evidence, chosen, reach)):
             break
-    return Discovery(with_size_lags(records, evidence, chosen), evidence)
+    return Discovery(machines, evidence, _with_size_lags(spins, evidence, chosen, reach))
 
 
-def with_size_lags(
-    records: Sequence[Record], evidence: list[Evidence], rules: list[Rule]
+def size_rules(machines: Sequence[Machine]) -> Selection[Rule]:
+    """The size lags of machines that have no rule for their wins."""
+    spins = [SpinSets.of(machine.spins) for machine in machines]
+    return _with_size_lags(spins, [{NO_RULE: 0.0}] * len(spins), [NO_RULE], MAX_LAG)
+
+
+def _with_size_lags(
+    spins: Sequence[SpinSets], evidence: list[Evidence], rules: list[Rule], reach: int
 ) -> Selection[Rule]:
     """Select among every pairing of a rule and a size lag. Their evidence simply adds."""
-    pairings = {rule: [rule._replace(size_lag=lag) for lag in (None, *LAGS)] for rule in rules}
+    lags = range(1, reach + 1)
+    pairings = {rule: [rule._replace(size_lag=lag) for lag in (None, *lags)] for rule in rules}
     paired = []
-    for record, own in zip(records, evidence, strict=True):
-        sizes = [0.0, *[size_evidence(record, lag) for lag in LAGS]]
+    for sets, own in zip(spins, evidence, strict=True):
+        sizes = [0.0, *[size_evidence(sets, lag) for lag in lags]]
         least = max(own[rule] for rule in rules) - MARGIN
         paired.append(
             {
@@ -86,8 +86,8 @@ def with_size_lags(
     return _select(paired, [pairing for each in pairings.values() for pairing in each])
 
 
-def _win_evidence(rules: list[Rule], record: Record) -> list[float]:
-    return [win_verdict(record, rule).evidence for rule in rules]
+def _win_evidence(rules: list[Rule], sets: SpinSets) -> list[float]:
+    return [match(sets, rule).evidence for rule in rules]
 
 
 def _select(evidence: list[Evidence], rules: list[Rule]) -> Selection[Rule]:
@@ -98,7 +98,7 @@ def _select(evidence: list[Evidence], rules: list[Rule]) -> Selection[Rule]:
         top = max(logs.values())
         row = {rule: exp(nats - top) for rule, nats in logs.items() if nats > top - MARGIN}
         rows.append(row | {NO_RULE: exp(max(logs[NO_RULE] - top, -600))})
-    return select(rows, even, price, NO_RULE)
+    return select(rows, even, rule_penalty, NO_RULE)
 
 
 def _best(evidence: Evidence, rules: list[Rule]) -> Rule:
@@ -106,18 +106,19 @@ def _best(evidence: Evidence, rules: list[Rule]) -> Rule:
 
 
 def _proposals(
-    records: Sequence[Record], evidence: list[Evidence], chosen: list[Rule]
+    spins: Sequence[SpinSets], evidence: list[Evidence], chosen: list[Rule], reach: int
 ) -> list[Rule]:
     """Untried rules, grown for each chosen rule's machines together, and for some on their own."""
     groups: dict[Rule, list[list[float]]] = {rule: [] for rule in chosen if rule.lags}
-    for record, own in zip(records, evidence, strict=True):
+    for sets, own in zip(spins, evidence, strict=True):
         rule = _best(own, chosen)
         if rule.lags and len(groups[rule]) < GROWERS:
-            groups[rule].append(parity_scores(record, win_verdict(record, rule)))
-    together = [rule for group in groups.values() if group for rule in grown(group)]
+            groups[rule].append(agreements(sets, match(sets, rule), parities(reach)))
+    grow = partial(grown, parities(reach))
+    together = [rule for group in groups.values() if group for rule in grow(group)]
     growers = [m for group in groups.values() for m in group[: max(GROWERS // len(groups), 3)]]
     votes = Counter(
-        rule for scores in growers for rule in grown([scores]) if rule not in evidence[0]
+        rule for scores in growers for rule in grow([scores]) if rule not in evidence[0]
     )
     alone = [rule for rule, count in votes.most_common(MOST_PROPOSALS) if count > 1]
     return [rule for rule in dict.fromkeys(together + alone) if rule not in evidence[0]]

@@ -1,26 +1,27 @@
-"""What a fit found, in plain words."""
+"""What a fit found, as `fit` prints it."""
 
 from collections.abc import Iterator
 from itertools import accumulate
 
-from ..findings import Estimate, JointFindings, Standing
-from ..mechanism import Mechanism
-from ..methods.comparison import HELD_OUT
-from ..methods.registry import JOINT, method
-from ..params import Params
-from ..words import CONSTANT_NAMES, rule_in_words
-from .em import TOLERANCE
+from .findings import Estimate, JointFindings, Standing
+from .mechanism import Mechanism
+from .methods.comparison import HELD_OUT
+from .methods.registry import method
+from .params import Params
+from .words import changes_in_words, conditions_in_words, estimate_in_words, rule_in_words
 
 
 def describe(params: Params) -> str:
-    """The text that `fit` prints."""
+    """The whole text."""
     name, state, _, findings, _ = params
     assert findings, "only a fit can be described"
     lines = [f"Fitted {findings.episodes:,} episodes, {findings.spins:,} spins."]
-    if name == JOINT and findings.joint:
+    if isinstance(state, Mechanism) and findings.joint:
         lines += _mechanism(state, findings.joint)
     else:
         lines += ["", *method(name).describe(state)]
+        if findings.joint and findings.joint.words:
+            lines += ["\nThe joint model found", *[f"  {each}" for each in findings.joint.words]]
     if findings.joint:
         lines += _trace(findings.joint)
     if findings.comparison:
@@ -38,38 +39,38 @@ def _mechanism(mechanism: Mechanism, findings: JointFindings) -> Iterator[str]:
         elif len(mechanism.rules) > 1:
             yield f"  kept in reserve, for machines that follow none of these: {share:.1%}"
     yield "\nTerms of the win rule (± one standard error)"
-    for estimate in findings.estimates:
-        yield f"  {CONSTANT_NAMES[estimate.name]:22}{_estimate(estimate)}"
-        if estimate.name == "peer_effect" and estimate.value:
-            yield f"  {CONSTANT_NAMES['peer_lag']:22}{mechanism.peer_lag}"
+    names = [estimate_in_words(estimate.name) for estimate in findings.estimates]
+    for name, estimate in zip(names, findings.estimates, strict=True):
+        yield f"  {name:{max(map(len, names))}}  {_estimate(estimate)}"
     yield "\nPayout weights for 0, 1, 2, 5 and 20"
     for kind, weights in mechanism.payout_weights.items():
         yield f"  {kind:21} " + "  ".join(f"{weight:.4f}" for weight in weights)
-    if mechanism.strength:
-        low, high = mechanism.flip_range
-        yield f"\nFlips come at {low:.2f} to {high:.2f} of the cutoff."
-        yield f"  a drift takes {mechanism.ramp} ticks"
-        for name in ("changes", "short_changes"):
-            stable, drift, shared = getattr(mechanism, name)
-            shares = f"{stable:.0%} stable, {drift:.0%} drift, {shared:.0%} shared change"
-            yield f"  {CONSTANT_NAMES[name]}: {shares}"
+    if changes := [*changes_in_words(mechanism)]:
+        yield "\nChanges"
+        yield from (f"  {each}" for each in changes)
+        if not mechanism.chain:
+            yield "  that comes at {:.2f} to {:.2f} of the cutoff".format(*mechanism.flip_range)
+        yield f"  full histories: {conditions_in_words(mechanism.changes)}"
+        yield f"  short histories: {conditions_in_words(mechanism.short_changes)}"
 
 
 def _estimate(estimate: Estimate) -> str:
-    _, value, error, evidence = estimate
-    text = (f"{value:.3f}" + (f" ± {error:.3f}" if error else "")) if value else "absent"
+    _, value, error, evidence, at_bound = estimate
+    if at_bound:
+        return f"{value:.3f} or beyond: the fit stopped at its bound"
+    text = f"{value:.3f} ± {error:.3f}" if error else f"{value:.3f}" if value else "absent"
     return text if evidence is None else f"{text:18} evidence {evidence:,.1f} nats"
 
 
 def _trace(findings: JointFindings) -> Iterator[str]:
-    yield "\nHard EM for the joint model: log evidence, less the price of the terms"
+    yield "\nHard EM for the joint model: log evidence, less the penalties"
     objectives = accumulate(findings.gains, initial=float(findings.first_objective))
     for iteration, objective in enumerate(objectives, start=1):
         yield f"  iteration {iteration:<3}{objective:14,.1f}"
     if findings.converged:
-        yield f"  Converged: the objective gained under {TOLERANCE:g} nats, and no term changed."
+        yield "  Converged: another step promised no gain to speak of, and no term changed."
     else:
-        yield "  Not converged: stopped at the cap on iterations."
+        yield "  Not converged: it stalled, or reached the cap on iterations. This is its best."
 
 
 def _comparison(standings: tuple[Standing, ...]) -> Iterator[str]:

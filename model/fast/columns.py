@@ -1,0 +1,111 @@
+"""A number for each tick, in two compact forms.
+
+A *column* holds numbers from −1 to 1, a byte each. A *series* packs whole numbers side by side into
+one big integer, 32 bits each, so that adding two series, or scaling one, is a single C loop. A tick
+of a series may go negative on the way, as long as it ends within 0 to 2**32.
+"""
+
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from math import fsum
+from operator import itemgetter
+from sys import byteorder
+from typing import TypeAlias
+
+from ..episode import UNSEEN
+from .bits import Ticks, flags
+
+Column: TypeAlias = bytes
+Series: TypeAlias = int
+ZERO, UNIT = 127, 126  # the byte of 0, and the step to 1, which halves and sevenths divide
+VALUES = [(byte - ZERO) / UNIT for byte in range(256)]
+LANE_BITS = 32
+WHOLE = 1 << 16  # the low half of a lane is a fraction, which `whole_parts` drops
+_SIGNS = bytes.maketrans(b"\0\1", bytes([ZERO - UNIT, ZERO + UNIT]))
+
+
+def column(numbers: Iterable[float]) -> Column:
+    """
+    >>> values(delayed(column([1, -0.5, 1]), 1))
+    (0.0, 1.0, -0.5)
+    """
+    return bytes([ZERO + round(UNIT * number) for number in numbers])
+
+
+def values(numbers: Column) -> Sequence[float]:
+    """A column's numbers."""
+    return reader(numbers)(VALUES)
+
+
+def mean(numbers: Column) -> float:
+    return (sum(numbers) / len(numbers) - ZERO) / UNIT
+
+
+def constant(number: float, cutoff: int) -> Column:
+    """The same number at every tick up to the cutoff."""
+    return column([number]) * (cutoff + 1)
+
+
+def by_outcome(spins: bytes, numbers: Sequence[float]) -> Column:
+    """Each spin's number, by its outcome. Unseen spins, and the next, get the machine's mean."""
+    counts = [spins.count(outcome) for outcome in range(UNSEEN)]
+    usual = fsum([n * x for n, x in zip(counts, numbers, strict=True)]) / (sum(counts) + 1)
+    return (spins + bytes([UNSEEN])).translate(column([*numbers, usual]).ljust(256))
+
+
+def signs(ticks: Ticks, cutoff: int) -> Column:
+    """+1 at the ticks of a set, and −1 at the others, up to the cutoff."""
+    return flags(ticks, cutoff + 1).translate(_SIGNS)
+
+
+def delayed(numbers: Column, lag: int) -> Column:
+    """The number from `lag` ticks earlier, and 0 before that."""
+    return (bytes([ZERO]) * lag + numbers)[: len(numbers)]
+
+
+def weighted_sum(weights: Iterable[float], columns: Sequence[Column]) -> Column:
+    """Σ weight·column, which must lie within ±1.
+
+    >>> values(weighted_sum([0.5, 0.5], [column([1, 0]), column([0, -1])]))
+    (0.5, -0.5)
+    """
+    length = len(columns[0])
+    total = sum([round(w * WHOLE) * packed(c) for w, c in zip(weights, columns, strict=True)])
+    total += (ZERO * WHOLE + WHOLE // 2) * ones(length)
+    return total.to_bytes(4 * length, "little")[2::4]
+
+
+@lru_cache(maxsize=64)  # each machine's wins go into the sum for each of its peers
+def packed(numbers: Column) -> Series:
+    """A column as a series, in steps of 1 / UNIT."""
+    return _lanes(numbers) - ZERO * ones(len(numbers))
+
+
+def indicator(ticks: Ticks, length: int) -> Series:
+    """1 at each tick of a set, else 0."""
+    return _lanes(flags(ticks, length))
+
+
+def _lanes(by_tick: bytes) -> Series:
+    return int.from_bytes(by_tick.decode("latin-1").encode("utf-32-le"), "little")
+
+
+@lru_cache(maxsize=128)
+def ones(length: int) -> Series:
+    return int.from_bytes(b"\0\0\0\1" * length)
+
+
+def whole_parts(series: Series, length: int) -> "array[int]":
+    """Each tick's number divided by WHOLE, rounded down."""
+    wholes = array("H", series.to_bytes(4 * length, "little"))[1::2]
+    if byteorder == "big":
+        wholes.byteswap()
+    return wholes
+
+
+def reader(places: Sequence[int]) -> Callable[[Sequence[float]], Sequence[float]]:
+    """A function that looks each of `places` up in the table that it is given."""
+    if len(places) < 2:  # itemgetter would not return a tuple
+        return lambda table: [table[place] for place in places]
+    return itemgetter(*places)

@@ -1,0 +1,111 @@
+"""The E-step: infer each episode, and boil it down to the statistics that the M-step needs.
+
+It is *hard* over rules and changes: each machine keeps one path. That path is a seeded draw from
+the posterior, because always keeping the likeliest would flatter the rules wherever there is doubt.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from math import exp, fsum
+from typing import Any, NamedTuple
+
+from ..episode import PAYOUTS, Episode
+from ..inference.change_model import SHARED
+from ..inference.draw import Draw, DrawnMachine, draw
+from ..inference.settings import COARSE
+from ..mechanism import Mechanism
+from ..rule import Rule
+from ..support.workers import Workers
+from . import hidden_terms, logistic
+from .newton import Derivatives
+from .structure import NO_RULE
+
+BIG_OUTCOMES = range(PAYOUTS.index(2), len(PAYOUTS))
+
+
+class MachineResiduals(NamedTuple):
+    """What a machine's spins leave unexplained, by tick. See `DrawnMachine`."""
+
+    number: int
+    without_rule: float  # P(its wins follow no rule | spins)
+    residuals: Sequence[float]
+    variances: Sequence[float]
+    pattern: Sequence[float]
+
+
+class Statistics:
+    """What some episodes say about a mechanism. The lists are in their order."""
+
+    def __init__(self) -> None:
+        self.derivatives = Derivatives()
+        self.evidence: dict[str, float] = defaultdict(float)  # for each hidden term, against none
+        self.counts: dict[Any, float] = defaultdict(float)  # of the paths' events, and of big wins
+        self.log_evidences: list[float] = []
+        self.conditions: list[tuple[bool, list[float]]] = []  # is it short, and the posterior
+        self.rules: list[dict[Rule, float]] = []  # by machine, each rule's likelihood, to any scale
+        self.residuals: list[list[MachineResiduals]] = []  # without those of odd machines
+
+    def include(self, other: "Statistics") -> None:
+        _add(self.derivatives.score, other.derivatives.score)
+        _add(self.derivatives.information, other.derivatives.information)
+        _add(self.evidence, other.evidence)
+        _add(self.counts, other.counts)
+        self.log_evidences += other.log_evidences
+        self.conditions += other.conditions
+        self.rules += other.rules
+        self.residuals += other.residuals
+
+
+def _add(total: dict[Any, float], more: dict[Any, float]) -> None:
+    for key, number in more.items():
+        total[key] += number
+
+
+def e_step(mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers) -> Statistics:
+    total = Statistics()
+    for each in workers.map(partial(episode_statistics, mechanism), episodes):
+        total.include(each)
+    return total
+
+
+def episode_statistics(mechanism: Mechanism, episode: Episode) -> Statistics:
+    drawn, found = draw(episode, mechanism), Statistics()
+    found.log_evidences.append(drawn.log_evidence)
+    found.conditions.append((episode.is_short(), drawn.conditions))
+    found.residuals.append([_residuals(drawn, machine) for machine in drawn.machines])
+    if mechanism.hot_effect and drawn.hot_log_ratios:
+        found.evidence |= hidden_terms.add_hot(found.derivatives, mechanism, drawn)
+    if mechanism.offset_spread and drawn.hot_log_ratios:
+        found.evidence |= hidden_terms.add_offsets(found.derivatives, mechanism, drawn)
+    share = 1 / len(episode.machines) if drawn.condition == SHARED else 1.0  # a shared flip is one
+    for machine in drawn.machines:
+        logistic.add_wins(found.derivatives, mechanism, machine)
+        logistic.add_sizes(found.derivatives, mechanism, machine)
+        found.rules.append(_rule_likelihoods(mechanism, machine))
+        for event, count in machine.events:
+            found.counts[event] += share * count
+        for outcome in BIG_OUTCOMES:
+            found.counts["big", machine.kind, outcome] += episode.machines[
+                machine.number
+            ].spins.count(outcome)
+    return found
+
+
+def _rule_likelihoods(mechanism: Mechanism, machine: DrawnMachine) -> dict[Rule, float]:
+    """Posterior over prior. If having no rule was pruned, two things bound its likelihood."""
+    shares = dict(mechanism.rules)
+    found = {rule: p / shares[rule] for rule, p in machine.rules.items() if p > 0}
+    by_gain = max(found.values()) * exp(-min(max(machine.rule_gain, 0), 600))
+    return {NO_RULE: min(by_gain, COARSE.component / shares.get(NO_RULE, 1.0))} | found
+
+
+def _residuals(drawn: Draw, machine: DrawnMachine) -> MachineResiduals:
+    before = array("f", [0.0]) * drawn.shift
+    by_tick = (
+        before + array("f", each)
+        for each in (machine.residuals, machine.variances, machine.pattern)
+    )
+    without_rule = 1 - fsum([p for rule, p in machine.rules.items() if rule.lags])
+    return MachineResiduals(machine.number, round(without_rule, 6), *by_tick)

@@ -1,0 +1,189 @@
+"""The M-step: one Newton step for the constants, counts for the shares, and dropping the idle."""
+
+from collections.abc import Sequence
+from math import exp, fsum, log, sqrt
+from typing import Any, NamedTuple
+
+from ..findings import Estimate
+from ..inference.settings import STAIRS
+from ..mechanism import Mechanism, RuleShare, Weights, payout_weights
+from ..rule import Rule
+from ..support.numerics import normalised, sigmoid
+from ..support.schema import Range, from_data, to_data
+from ..win_rule import CONSTANTS, profile
+from .changes import fitted_chain, fitted_flip_range, with_conditions
+from .e_step import BIG_OUTCOMES, Statistics
+from .mixture_weights import select
+from .newton import Name, solve
+from .start import Rates
+from .structure import NO_RULE, constant_penalty, rule_penalty, term_penalty, tidied
+
+RIDGE = 0.2  # the precision of each logit's normal prior: a spread of about 2, to tame tiny kits
+STRIDE = 0.7  # the longest step, in logits or logarithms, over which a parabola can be trusted
+INTERCEPTS = Range(-20, 20)  # beyond these, no log could hold a single exception
+# The constants that are fitted by their logarithms, and how far they may go before they are moot
+LOGARITHMIC = {
+    "hot_effect": Range(0.02, CONSTANTS["hot_effect"].bounds.high),
+    "switch_rate": Range(CONSTANTS["switch_rate"].bounds.low, 0.35),  # any faster is mere noise
+    "offset_spread": Range(0.02, CONSTANTS["offset_spread"].bounds.high),
+    "offset_memory": Range(8, 1e5),
+    "ramp": Range(STAIRS, CONSTANTS["ramp"].bounds.high),
+}
+
+
+class Update(NamedTuple):
+    mechanism: Mechanism
+    promised: float  # the nats that the Newton step should gain
+    estimates: dict[str, Estimate]  # of the mechanism before the update
+    rule_evidence: dict[Rule, float]
+
+
+class _Unknown(NamedTuple):
+    value: float
+    bounds: Range
+    centre: float | None = 0.0  # of its prior, unless it is a logarithm
+
+
+def m_step(
+    mechanism: Mechanism, statistics: Statistics, rates: Rates, may_drop: bool, length: float = 1.0
+) -> Update:
+    """`length` shortens the Newton step. The plain payout `rates` are the types' prior."""
+    unknowns = _unknowns(mechanism, rates)
+    step, errors, promised = _newton(unknowns, statistics)
+    values = {n: u.bounds.clamp(u.value + length * step.get(n, 0.0)) for n, u in unknowns.items()}
+    estimates = _estimates(mechanism, statistics, unknowns, step, errors)
+
+    constants: dict[str, Any] = {
+        name: exp(values[name]) if name in LOGARITHMIC else values[name]
+        for name in CONSTANTS
+        if name in values
+    }
+    effects = [
+        effect._replace(
+            coefficients=tuple(values[effect.name, n] for n in range(len(effect.coefficients)))
+        )
+        for effect in mechanism.effects
+    ]
+    shares = dict(mechanism.rules)
+    penalty = rule_penalty if may_drop else None
+    rules = select(statistics.rules, shares, penalty, NO_RULE)
+    if may_drop:
+        effects = [
+            e for e in effects if not estimates[e.name].falls_short(term_penalty(e.declaration))
+        ]
+        for name in constants:
+            if estimates[name].falls_short(constant_penalty(name, len(statistics.rules))):
+                constants[name] = CONSTANTS[name].absent
+    updated = with_conditions(mechanism, statistics)._replace(
+        payout_weights={kind: _weights(kind, values, statistics, rates) for kind in rates},
+        rules=tuple(RuleShare(*each) for each in rules.weights.items()),
+        effects=tuple(effects),
+        flip_range=fitted_flip_range(statistics.counts),
+        chain=mechanism.chain and fitted_chain(mechanism.chain, statistics.counts),
+        **constants,
+    )
+    return Update(rounded(updated), promised, estimates, rules.evidence)
+
+
+def rounded(mechanism: Mechanism) -> Mechanism:
+    """As a file would hold it, which keeps last bits from growing over the iterations."""
+    return from_data(Mechanism, to_data(tidied(mechanism)), "the fit")
+
+
+def _unknowns(mechanism: Mechanism, rates: Rates) -> dict[Name, _Unknown]:
+    """The types come first, as they are linked to the fewest others."""
+    unknowns: dict[Name, _Unknown] = {}
+    for kind, plain in rates.items():
+        now, prior = mechanism.profile(kind, 0), profile(tuple(plain), 0.0)
+        unknowns["win", kind] = _Unknown(now.intercept, INTERCEPTS, prior.intercept)
+        now_size, prior_size = (log(each.big / each.sizes[0]) for each in (now, prior))
+        unknowns["size", kind] = _Unknown(now_size, INTERCEPTS, prior_size)
+    for effect in mechanism.effects:
+        for number, coefficient in enumerate(effect.coefficients):
+            unknowns[effect.name, number] = _Unknown(coefficient, effect.declaration.bounds)
+    for name, constant in CONSTANTS.items():
+        if mechanism.has(name) and name in LOGARITHMIC:
+            unknowns[name] = _Unknown(
+                log(getattr(mechanism, name)), Range(*map(log, LOGARITHMIC[name])), None
+            )
+        elif mechanism.has(name):
+            unknowns[name] = _Unknown(getattr(mechanism, name), constant.bounds)
+    return unknowns
+
+
+def _newton(
+    unknowns: dict[Name, _Unknown], statistics: Statistics
+) -> tuple[dict[Name, float], dict[Name, float], float]:
+    """The step, the standard errors and the promised gain. What presses on a bound stays put."""
+    score, information = {}, {}
+    for name, (value, (low, high), centre) in unknowns.items():
+        pull = statistics.derivatives.score.get(name, 0.0) + (
+            0 if centre is None else RIDGE * (centre - value)
+        )
+        if not ((value < low + 1e-4 and pull < 0) or (value > high - 1e-4 and pull > 0)):
+            score[name], information[name] = pull, {name: 0.0}
+    for (name, other), amount in statistics.derivatives.information.items():
+        if name in score and other in score:
+            information[name][other] = amount
+    for name, row in information.items():
+        if unknowns[name].centre is None:  # far from its peak, such an evidence may bend either way
+            row[name] = max(row[name], abs(score[name]) / STRIDE)
+        row[name] += RIDGE
+    reported = [name for name in score if isinstance(name, str) or isinstance(name[1], int)]
+    step, *columns = solve(information, [score, *[{name: 1.0} for name in reported]])
+    errors = {name: sqrt(column[name]) for name, column in zip(reported, columns, strict=True)}
+    promised = fsum([score[name] * step[name] for name in score]) / 2
+    linear = [name for name in step if unknowns[name].centre is not None]
+    longest = max([STRIDE, *[abs(step[name]) / 2 for name in linear]])
+    return step | {name: step[name] * STRIDE / longest for name in linear}, errors, promised
+
+
+def _estimates(
+    mechanism: Mechanism,
+    statistics: Statistics,
+    unknowns: dict[Name, _Unknown],
+    step: dict[Name, float],
+    errors: dict[Name, float],
+) -> dict[str, Estimate]:
+    def wald(names: Sequence[Name], absent: float = 0.0) -> float | None:
+        """The evidence that they differ from `absent`, were the likelihood normal."""
+        if not all(name in errors for name in names):
+            return 0.0 if unknowns[names[0]].value == absent else None  # it presses on a bound
+        return fsum([((unknowns[n].value + step[n] - absent) / errors[n]) ** 2 / 2 for n in names])
+
+    found = {}
+    for effect in mechanism.effects:
+        names = [(effect.name, number) for number in range(len(effect.coefficients))]
+        found[effect.name] = Estimate(
+            effect.name,
+            effect.size,
+            errors.get(names[0]),
+            wald(names),
+            not all(n in errors for n in names),
+        )
+    for name, constant in CONSTANTS.items():
+        if name in unknowns:
+            value, error, evidence = getattr(mechanism, name), errors.get(name), None
+            if name in LOGARITHMIC and constant.penalty:  # at the peak, rather than here
+                evidence = statistics.evidence[name] + (
+                    (step[name] / error) ** 2 / 2 if error else 0
+                )
+            elif constant.penalty:
+                evidence = wald([name], constant.absent or 0.0)
+            scale = value if name in LOGARITHMIC else 1
+            found[name] = Estimate(
+                name, value, error and error * scale, evidence, name not in errors
+            )
+    return found
+
+
+def _weights(kind: str, values: dict[Name, float], statistics: Statistics, rates: Rates) -> Weights:
+    """A type's payout weights, from its two logits and the counts of its big wins."""
+    odds, size = exp(values["win", kind]), values["size", kind]
+    plain = normalised([rates[kind][outcome] for outcome in BIG_OUTCOMES])
+    counts = [
+        statistics.counts["big", kind, n] + p for n, p in zip(BIG_OUTCOMES, plain, strict=True)
+    ]
+    return payout_weights(
+        1.0, odds * sigmoid(-size), *[odds * sigmoid(size) * p for p in normalised(counts)]
+    )

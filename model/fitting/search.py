@@ -1,0 +1,119 @@
+"""The joint model's fit: fit, scan the residuals, try the best lead, repeat while that pays."""
+
+from bisect import bisect
+from collections.abc import Hashable, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from ..episode import Episode, in_neutral_order, total_spins
+from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
+from ..mechanism import Mechanism
+from ..rule import lag_sets, parity
+from ..support.workers import SERIAL, Workers
+from ..win_rule import CONSTANTS
+from ..words import mechanism_in_words
+from .changes import with_conditions
+from .discovery import Discovery, discover
+from .e_step import Statistics, e_step
+from .em import Run, Sample, hard_em
+from .m_step import m_step
+from .proposals import proposals
+from .scans import Lead, scan
+from .start import first_mechanism, payout_rates
+
+DISCOVERY_MACHINES = 320  # ten for each rule, even if machines draw from all 28 pairs
+PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
+# Sampling noise alone costs a fit half a nat for each of its 20 constants.
+PILOT_TOLERANCE, TOLERANCE = 3.0, 0.7
+MOST_TRIALS = 16  # bounds the time, whatever the world
+ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
+
+
+class Scanned(NamedTuple):
+    episodes: Sequence[Episode]
+    statistics: Statistics
+    leads: list[Lead]
+
+
+class JointFit(NamedTuple):
+    mechanism: Mechanism
+    findings: JointFindings
+    scanned: Scanned  # what the mechanism leaves unexplained, for a verdict
+
+
+def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFit:
+    """The mechanism behind these episodes, whatever their order."""
+    episodes = in_neutral_order(episodes)
+    rates, full = payout_rates(episodes), informative(episodes)
+    discovery = discover([m for e in _first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
+    pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
+    run, _ = search(first_mechanism(rates, discovery), pilot)
+    sample = Sample(full, rates, workers, TOLERANCE, may_drop=True)
+    run, leads = search(run.update.mechanism, sample)
+
+    mechanism = run.best.mechanism
+    if len(full) < len(episodes) and mechanism.strength:
+        short = [episode for episode in episodes if episode.is_short()]
+        mechanism = with_conditions(mechanism, e_step(mechanism, short, workers))
+    return JointFit(
+        mechanism, _findings(run, sample, discovery), Scanned(full, run.best.statistics, leads)
+    )
+
+
+def informative(episodes: Sequence[Episode]) -> Sequence[Episode]:
+    """Short histories cost as much time as full ones, and say little, so they are mostly spared."""
+    full = [episode for episode in episodes if not episode.is_short()]
+    return full if total_spins(full) >= ENOUGH_FULL * total_spins(episodes) else episodes
+
+
+def search(start: Mechanism, sample: Sample) -> tuple[Run, list[Lead]]:
+    """The best run, and what its residuals still show. A proposal stays only if it pays."""
+    run = hard_em(start, sample)
+    tried: set[Hashable] = set()
+    while True:
+        leads = scan(run.best.mechanism, sample.episodes, run.best.statistics, sample.workers)
+        for name, propose in proposals(run, leads, sample):
+            if name not in tried and len(tried) < MOST_TRIALS:
+                tried.add(name)
+                proposal = propose()
+                trial = proposal and hard_em(proposal, sample, to_beat=run.best.objective)
+                if trial and trial.best.objective > run.best.objective:
+                    kept = [each for each in trial.objectives if each > run.best.objective]
+                    run = trial._replace(objectives=run.objectives + kept)
+                    break
+        else:
+            return run, leads
+
+
+def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:
+    """The fewest episodes, from the front, that hold so many machines."""
+    return episodes[: bisect(list(accumulate(len(e.machines) for e in episodes)), machines - 1) + 1]
+
+
+def _findings(run: Run, sample: Sample, discovery: Discovery) -> JointFindings:
+    mechanism = run.best.mechanism
+    _, _, found, evidence = m_step(mechanism, run.best.statistics, sample.rates, may_drop=True)
+    absent = [
+        Estimate(name, 0.0)
+        for name in ("strength", "size_tilt", "hot_effect", "offset_spread")
+        if name not in found
+    ]
+    order = [*CONSTANTS][:2] + [effect.name for effect in mechanism.effects] + [*CONSTANTS][2:]
+    estimates = sorted([*found.values(), *absent], key=lambda estimate: order.index(estimate.name))
+    return JointFindings(
+        tuple(
+            RuleEvidence(rule, round(evidence[rule], 1))
+            for rule, _ in mechanism.rules
+            if rule in evidence
+        ),
+        tuple(
+            PairEvidence((a, b), round(discovery.alone(parity(a, b)), 1)) for a, b in lag_sets(2)
+        ),
+        tuple(
+            each._replace(evidence=each.evidence and round(each.evidence, 1)) for each in estimates
+        ),
+        round(run.objectives[0]),
+        tuple(round(after - before, 2) for before, after in pairwise(run.objectives)),
+        run.converged,
+        tuple(mechanism_in_words(mechanism)),
+    )

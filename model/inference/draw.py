@@ -1,0 +1,115 @@
+"""One draw of each machine's path from the posterior, as the plain values that a fit needs.
+
+The draw is seeded by the episode's spins. The hot state and the offsets are integrated over.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from math import fsum
+from random import Random
+from typing import NamedTuple
+
+from ..episode import Episode
+from ..fast.columns import Column, values
+from ..mechanism import Effect, Mechanism
+from ..rule import Rule
+from ..support.numerics import dot, drawn
+from .change_model import Uniform
+from .infer import InferredMachine, infer
+from .path_likelihood import PathLikelihood
+from .settings import COARSE
+
+
+class DrawnMachine(NamedTuple):
+    """Sequences are by step. A spin that is not complete has a residual and a variance of 0."""
+
+    number: int  # its position in the episode
+    kind: str  # the type that it behaves as
+    rules: dict[Rule, float]  # P(rule at the cutoff | spins)
+    rule_gain: float  # log P(wins | the drawn path) − log P(wins | a level of 0 throughout)
+    events: Sequence[tuple[Hashable, float]]  # see `Path`
+    strength: float  # its own K
+    pattern: list[float]  # s·m·X
+    pattern_slopes: dict[str, list[float]]  # d pattern / d constant, for those of the changes
+    regime: list[float]  # Z
+    size_counts: dict[int, tuple[int, int]]  # its small and big wins, by Z
+    features: dict[Effect, list[Column]]
+    residuals: list[float]  # won − E P(win)
+    variances: Sequence[float]  # P(win)·P(loss)
+    offsets: list[float]  # E u, by block
+    hot_score: float  # d log P(spins) / dδ
+    win_gap: float  # Σ_t P(win | hot) − P(win | cold)
+
+
+class Draw(NamedTuple):
+    log_evidence: float  # log P(the episode's counted spins)
+    conditions: list[float]  # P(condition | spins)
+    condition: int  # the one drawn
+    shift: int  # a tick, less its step
+    hot_log_ratios: list[float]  # log P(spins at a step | hot) − log P(spins at that step | cold)
+    machines: list[DrawnMachine]  # without the odd ones
+
+
+def draw(episode: Episode, mechanism: Mechanism) -> Draw:
+    timeline, log_evidence, conditions, hot, machines = infer(episode, mechanism, COARSE)
+    uniform = Random(b"".join(machine.spins for machine in episode.machines)).random
+    condition = drawn([*enumerate(conditions)], uniform())
+    paths = {n: _path(m, condition, uniform) for n, m in enumerate(machines) if m.odd <= 0.5}
+    messages = [path.spins.hot_log_ratios() for path in paths.values()]
+    return Draw(
+        log_evidence,
+        conditions,
+        condition,
+        timeline.shift,
+        list(map(fsum, zip(*messages, strict=True))),
+        [_described(n, machines[n], path, hot) for n, path in paths.items()],
+    )
+
+
+def _path(machine: InferredMachine, condition: int, uniform: Uniform) -> PathLikelihood:
+    fitting = [(b, b.weight) for b in machine.branches if b.component.condition == condition]
+    branch = drawn(fitting, uniform())
+    # A stream of its own, so that a long draw here changes no other machine's
+    path, likelihood = branch.component.draw(Random(uniform()).random), branch.likelihood
+    if path != likelihood.path:
+        likelihood = PathLikelihood(machine.hypotheses, path)
+    likelihood.move_to(branch.offset)
+    return likelihood
+
+
+def _described(
+    number: int, machine: InferredMachine, path: PathLikelihood, hot: list[float]
+) -> DrawnMachine:
+    rules: dict[Rule, float] = defaultdict(float)
+    for branch in machine.branches:
+        rules[machine.hypothesis(branch).traits.rule] += branch.weight
+    pattern, regime, gains = [], [], []
+    slopes: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(hot))
+    for hypothesis, (start, stop, _, level, by_constant) in path.segments:
+        x, size_sign = values(hypothesis.x[start:stop]), hypothesis.traits.size_sign
+        pattern += [level * each for each in x]
+        regime += [size_sign * side for side in values(hypothesis.side[start:stop])]
+        for name, slope in by_constant.items():
+            slopes[name][start:stop] = [slope * each for each in x]
+        own, without = hypothesis.prefix(level), hypothesis.prefix(0.0)
+        gains.append(own[stop] - own[start] - without[stop] + without[start])
+    residuals, spins = path.residuals(hot), path.spins
+    return DrawnMachine(
+        number,
+        hypothesis.traits.kind,
+        dict(rules),
+        fsum(gains),
+        path.path.events,
+        machine.history.strength,
+        pattern,
+        dict(slopes),
+        regime,
+        path.size_counts(),
+        machine.history.features,
+        residuals,
+        spins.variances(),
+        path.guesses,
+        # Σ_t P(hot)·(residual if hot) − P(cold)·(residual if cold)
+        fsum(residuals) - 2 * fsum(cold := spins.cold_residuals()) + 2 * dot(hot, cold),
+        fsum(spins.win_gaps()),
+    )

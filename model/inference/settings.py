@@ -1,0 +1,50 @@
+"""Every approximation that inference makes, with its reason. A nat is a factor of e in odds."""
+
+from math import inf
+from typing import NamedTuple
+
+# The rule screen
+SCREEN_PARTS = 7  # it may give each part of a history its own sign, so a flip spoils one at most
+# Changes
+ANY_TIME = 0.02  # the prior mass spread over all ticks, so a flip out of range costs only 9 nats
+STAIRS = 4  # levels that stand for a ramp; the steps lose about 0.2 nats a machine
+CHAIN_STRIDE = 3  # the chain jumps only this often, which misplaces a jump by a tick at most,
+CHAIN_EXACT = 16  # but at any of the latest ticks, on which the forecast depends most
+CHAIN_DRAWS = 20  # paths that show when a machine changed, to the nearest 5%
+# The hot state and the offsets
+ROUNDS = 2  # of mean field; a third moves no figure in the benchmarks
+BLOCK = 8  # ticks over which a wandering offset counts as constant
+MAX_SPREADS = 5.0  # one offset in two million lies further out than this many standard deviations
+# Gaps
+SPARSE = 0.2  # where fewer spins than this share were seen, hardly any has its lags
+SPARSE_STRIDE = 32  # such a stretch says little about time, so this many ticks make one step
+WARM_UP = 40  # ticks that take a machine's latest wins from nowhere to their long-run distribution
+RECENT_TICKS = 48  # as long, and a rule's reach more: what is filtered for the next spin's lags
+LONE_WEIGHT = 0.6  # wins come in runs, so spins taken one by one overstate what they know
+LOGIT_STEP = 0.25  # the grid on which long-run rates are worked out; a common offset's size
+EXACT_REACH = 8  # the exact gap filter costs 2^reach, so beyond this it is factorised
+# Odd machines
+ODD_SHARE = 1e-3  # the prior that a machine is outside the model: 7 nats, or a few odd spins
+ODD_PSEUDO_COUNT = 0.5  # Jeffreys' prior on such a machine's own payout frequencies
+# Types that the fit never saw
+MOST_STAND_INS = 6  # known types that such a machine is tried as; each costs as much as a machine
+
+
+class Pruning(NamedTuple):
+    """What is too unlikely to work out. Together these cost under 1e-5 of excess."""
+
+    rule_margin: float = 7.5  # nats by which a rule's rough score may trail the best
+    flip_margin: float = 12.0  # nats by which a hypothesis and flip time may trail the best
+    ramp_slack: float = 1.5  # nats a machine that ramps may gain; drift must be within that
+    ramp_share: float = 1e-2  # ramps are worked out near flip times this likely, against the best
+    condition: float = 5e-3  # less likely conditions are dropped
+    component: float = 1e-5  # less likely mixture components are dropped
+    # The likeliest component gets its own mean field. So do others that are
+    leading_count: float = 5  # among this many likeliest,
+    leading_share: float = 5e-5  # and this likely,
+    gap_share: float = 0.02  # or this likely where there are gaps, as filtering those costs more.
+
+
+FINE = Pruning()
+# A fit needs only the evidence and one draw, which the unlikely components hardly touch.
+COARSE = Pruning(leading_count=2, leading_share=1e-3, gap_share=inf)
