@@ -14,7 +14,7 @@ from model.contest.score import score
 from model.contest.submission import submission_text
 from model.episode import UNSEEN
 from model.findings import Estimate, Findings, JointFindings
-from model.inference.infer import infer
+from model.inference.posterior import posterior
 from model.mechanism import RuleShare
 from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
 from model.params import Origin, Params
@@ -61,27 +61,30 @@ def test_terms_add_up_to_the_forecast_and_explain_nearly_all_of_it(validation):
     for machine in found:
         loss, terms = float(machine["row"].split(",")[1]), machine["terms"]
         assert fsum(terms.values()) == pytest.approx(log((1 - loss) / loss), abs=5e-4)
-        assert terms["signal"] == MAIN.signal_effect * machine["signal"]
+        assert terms["signal"] == MAIN.effects[0].size * machine["signal"]
     sure = [m["terms"] for m in found if "." not in m["spins"]]
-    assert max(abs(terms["doubt"]) for terms in sure) < 0.25  # so no term hides in it
+    assert max(abs(terms["uncertainty"]) for terms in sure) < 0.25  # so no term hides in it
     assert {round(abs(terms["rule"]), 1) for terms in sure} == {MAIN.strength}
 
 
 def test_episodes_show_the_posterior_and_so_the_hidden_truth(small_splits):
     for simulated in small_splits["validation"]:
         episode = simulated.episode
-        posterior = infer(episode, MAIN)
-        data = episode_data(MAIN, Case(episode, posterior.forecasts(), []))
-        assert data["hot"] == pytest.approx([100 * p for p in posterior.hot], abs=0.5)
-        assert list(data["conditions"].values()) == pytest.approx(posterior.conditions, abs=1e-4)
+        found = posterior(episode, MAIN)
+        data = episode_data(MAIN, Case(episode, [m.forecast for m in found.machines], []))
+        assert data["hot"] == pytest.approx([100 * p for p in found.hot], abs=0.5)
+        assert list(data["conditions"].values()) == pytest.approx(found.conditions, abs=1e-4)
         if simulated.condition == "short_history":
             continue
         assert data["conditions"][simulated.condition] > 0.5
         shown = {machine["id"]: machine for machine in data["machines"]}
         for machine, truth in zip(episode.machines, simulated.truths, strict=True):
             own = shown[machine.machine_id]
-            (place, sign, _), flip = own["rules"][0], own["flip"]
-            assert (MAIN.rules[place].rule, sign) == (truth.rule, truth.sign)
+            (place, sign, _), flip = own["rules"][0], own["change"]
+            assert (MAIN.rules[place].rule, sign) == (
+                truth.rule,
+                truth.sign * (1 if simulated.condition == "stable" else -1),
+            )
             assert (flip["chance"] > 0.5) == (simulated.condition != "stable")
             if flip["chance"] > 0.5:
                 assert abs(max(flip["ticks"], key=lambda at: at[1])[0] - truth.flip) <= MAIN.ramp
@@ -155,12 +158,19 @@ def test_a_refit_shows_its_findings_and_what_changed(adaptation_kit):
 def test_only_changes_beyond_the_noise_are_clear():
     estimates = Estimate("strength", 0, 0.02), Estimate("hot_effect", 0, 0.02)
     findings = Findings(1, 1, JointFindings((), (), estimates, 0, (), True))
-    state = MAIN._replace(strength=2.0, hot_effect=0.37, peer_lag=5, flip_range=(0.2, 0.4))
+    signal, peers = MAIN.effects
+    state = MAIN._replace(
+        strength=2.0,
+        hot_effect=0.37,
+        effects=(signal, peers._replace(setting=5)),
+        flip_range=(0.2, 0.4),
+    )
     found = changes(TRUE_PARAMS, Params(JOINT, state, "", findings))
     assert {(change.refitted, change.clear) for change in found} == {
-        ("2", True),
+        ("2.00", True),
         ("0.37", False),
-        ("5", True),
+        ("absent", True),
+        (f"{peers.size:.2f}", True),
         ("0.20 to 0.40", True),
     }
     assert changes(TRUE_PARAMS, TRUE_PARAMS) == []

@@ -304,8 +304,8 @@ def test_a_machine_shows_the_patterns_that_win_now(visit, small_splits, conditio
         first, other = ("WWorLL", "LWorWL")[:: truth.sign]
         now = f"{other}Used to favour{first}" if flipped else first
         facts = page.locator(f'[data-query="{machine.query_id}"] .at-work')
-        expect(facts).to_contain_text(f"Now favours{now}Flipped")
-    ticks = re.findall(r"all flip near tick (\d+)", page.inner_text("#episode header p"))
+        expect(facts).to_contain_text(f"Now favours{now}Changed")
+    ticks = re.findall(r"all change near tick (\d+)", page.inner_text("#episode header p"))
     assert list(map(int, ticks)) == pytest.approx([truth.flip] * flipped, abs=2)
 
 

@@ -1,7 +1,7 @@
 """What a refit changed, against the stored parameters."""
 
 from collections.abc import Iterator, Sequence
-from math import hypot, log
+from math import hypot, isclose, log
 from typing import NamedTuple
 
 from ..episode import Forecast
@@ -10,17 +10,18 @@ from ..methods.registry import JOINT, method
 from ..params import Params
 from ..rule import Rule
 from ..support.numerics import normalised
-from ..words import rule_in_words
+from ..words import changes_in_words, rule_in_words
+from .constants import Fitted, fitted_values
 from .markup import Html, card, row, table, tag
 from .rules import diagram, rule_grid, rule_shares
-from .text import capitalised, constant_name, constant_text, counted
-from .world import CONSTANTS, idle_constants
+from .text import capitalised, counted
 
 # In standard errors of the difference. Each error takes the other constants as known, so it runs
 # small, and a dozen are compared: at 3, a constant that has not moved is flagged too often.
 CLEAR_MOVE = 4
 CLEAR_PART = 0.3  # of the larger value, without errors; refits of a ramp of 16 give 15 to 19
 CLEAR_SHIFT = 0.1  # for shares, which have no standard error
+SAME_SETTING = 0.02  # two fits of one period differ by far less than this part of it
 TIME_SCALES = ("switch_rate", "offset_memory", "ramp")  # their errors grow with their values
 
 
@@ -47,8 +48,8 @@ def changes(stored: Params, used: Params) -> list[Change]:
         before, after = (" ".join(method(p.method).describe(p.state)) for p in (stored, used))
         found = [Change("State", before, after, False)]
     else:
-        found = [*_constants(stored, used), *_shares(stored.state, used.state)]
-        found += _types(stored.state, used.state)
+        found = [*_constants(stored, used), _ways(stored.state, used.state)]
+        found += [*_shares(stored.state, used.state), *_types(stored.state, used.state)]
     return [change for change in found if change.stored != change.refitted]
 
 
@@ -84,29 +85,41 @@ def _table(found: list[Change]) -> Html:
 
 
 def _constants(stored: Params, used: Params) -> Iterator[Change]:
-    idle = idle_constants(stored.state) | idle_constants(used.state)
-    for name in [name for name in CONSTANTS if name not in idle]:
-        old, new = getattr(stored.state, name), getattr(used.state, name)
-        if isinstance(old, tuple):
-            clear = _shifted(old, new)
-        else:
-            clear = _moved(name, old or 0, new or 0, _error(stored, name), _error(used, name))
-        yield Change(constant_name(name), constant_text(old), constant_text(new), clear)
+    """A constant that is idle in either is left out. An effect that one lacks is absent there."""
+    before, after = fitted_values(stored), fitted_values(used)
+    for new in after:
+        if old := next((each for each in before if _is_same(each, new)), None):
+            before.remove(old)
+            yield Change(new.words, old.text, new.text, _moved(old, new))
+        elif new.effect:
+            yield Change(new.words, "absent", new.text, True)
+    yield from (Change(old.words, old.text, "absent", True) for old in before if old.effect)
 
 
-def _moved(name: str, old: float, new: float, old_error: float, new_error: float) -> bool:
-    if name == "peer_lag":
-        return old != new
-    if not (old_error or new_error):
-        return abs(new - old) > CLEAR_PART * max(abs(old), abs(new))
-    if name in TIME_SCALES and old and new:
-        return abs(log(new / old)) > CLEAR_MOVE * hypot(old_error / old, new_error / new)
-    return abs(new - old) > CLEAR_MOVE * hypot(old_error, new_error)
+def _is_same(old: Fitted, new: Fitted) -> bool:
+    match old.effect, new.effect:
+        case (term, float(then), _), (other, float(now) | int(now), _) if term == other:
+            return isclose(then, now, rel_tol=SAME_SETTING)
+    return old.name == new.name
 
 
-def _error(params: Params, name: str) -> float:
-    joint = params.findings and params.findings.joint
-    return next((e.error or 0 for e in (joint.estimates if joint else ()) if e.name == name), 0)
+def _moved(before: Fitted, after: Fitted) -> bool:
+    old, new = before.value or 0, after.value or 0
+    if isinstance(after.value, tuple):
+        return _shifted(before.value, after.value)
+    if not (before.error or after.error):
+        return bool(abs(new - old) > CLEAR_PART * max(abs(old), abs(new)))
+    if after.name in TIME_SCALES:
+        if not (old and new):
+            return True
+        return abs(log(new / old)) > CLEAR_MOVE * hypot(before.error / old, after.error / new)
+    return bool(abs(new - old) > CLEAR_MOVE * hypot(before.error, after.error))
+
+
+def _ways(old: Mechanism, new: Mechanism) -> Change:
+    """Only a move to or from the chain is clear here: a flip's level is one of the constants."""
+    then, now = (capitalised("; ".join(changes_in_words(each))) or "Nothing" for each in (old, new))
+    return Change("What a change does", then, now, bool(old.chain) != bool(new.chain))
 
 
 def _shares(old: Mechanism, new: Mechanism) -> Iterator[Change]:

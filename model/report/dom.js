@@ -1,7 +1,7 @@
 // The page's data, and small helpers. Strings only ever become text nodes, never markup.
 
 const byId = (id) => document.getElementById(id);
-const { payouts, rules, episodes } = JSON.parse(byId("data").textContent);
+const { payouts, rules, parts, reverses, episodes } = JSON.parse(byId("data").textContent);
 
 /** A maker of elements, named as in CSS: html("p.note", { title: "…" }, "text", [children]). */
 const maker =
@@ -63,10 +63,10 @@ const shortId = (episode, machine) =>
   (machine.id.startsWith(`${episode.id}-`) && machine.id.slice(episode.id.length + 1)) ||
   machine.id;
 
-/** The tick at which these machines most likely flipped, if any shows. */
-function flipTick(machines) {
+/** The tick at which these machines most likely last changed, if any shows. */
+function changeTick(machines) {
   const chances = new Map();
-  for (const [tick, p] of machines.flatMap(({ flip }) => flip.ticks))
+  for (const [tick, p] of machines.flatMap(({ change }) => change.ticks))
     chances.set(tick, (chances.get(tick) ?? 0) + p);
   return chances.size && `near tick ${grouped(largest([...chances], ([, p]) => p)[0])}`;
 }

@@ -1,9 +1,10 @@
 // One episode: its header, its conditions, its timeline and its machines.
 
 const CONDITION_NOTES = {
-  stable: "no rule flips",
-  drift: "each flips in its own time",
-  shared_change: "all flip on one tick",
+  stable: "no rule changes",
+  drift: "each changes in its own time",
+  shared_change: "all change on one tick",
+  changing: "rules may change at any time",
 };
 
 const likeliest = ({ conditions }) => largest(Object.entries(conditions), ([, p]) => p);
@@ -23,12 +24,12 @@ function conditionsPanel({ conditions, change }) {
 
 function episodeView(episode) {
   const { id, cutoff, machines, conditions, condition } = episode;
-  const shared = conditions && likeliest(episode)[0] === "shared_change" && flipTick(machines);
+  const shared = conditions && likeliest(episode)[0] === "shared_change" && changeTick(machines);
   const facts = [
     `${machines.length} machine${machines.length > 1 ? "s" : ""}`,
     `cutoff at tick ${grouped(cutoff)}`,
     `${spinsSeen(episode)} in the log`,
-    shared && `all flip ${shared}`,
+    shared && `all change ${shared}`,
     condition && `labelled ${plainName(condition).toLowerCase()}`,
     condition && errorText(episode),
   ];

@@ -1,6 +1,5 @@
 """An episode and its posterior, reduced to the plain data that the page's script draws."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import fsum, log
 from typing import Any, NamedTuple
@@ -8,11 +7,9 @@ from typing import Any, NamedTuple
 from ..contest.answers import Answer, query_error
 from ..contest.submission import SMALLEST, submission_text
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
-from ..inference.infer import Explanation, infer
-from ..inference.win_rule import Terms, terms
-from ..mechanism import Changes, Mechanism
-from ..rule import Rule
-from ..support.numerics import blend
+from ..inference.posterior import MachinePosterior, posterior
+from ..mechanism import Mechanism
+from .equation import parts
 
 Data = dict[str, Any]
 SPIN_LETTERS = bytes.maketrans(bytes(range(UNSEEN + 1)), b"01234.")
@@ -40,15 +37,20 @@ def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
         machine["error"] = round(query_error(forecast, answer.truth), 7)
     if answers:
         data["condition"] = condition = answers[0].condition
+        changing = "changing" if mechanism and mechanism.chain else condition
         # A short history is no kind of change: its machines are stable.
-        data["change"] = "stable" if condition == "short_history" else condition
+        data["change"] = "stable" if condition in ("stable", "short_history") else changing
     if mechanism:
-        posterior = infer(episode, mechanism)
-        data["conditions"] = dict(zip(Changes._fields, _rounded(posterior.conditions), strict=True))
-        data["hot"] = [round(100 * p) for p in posterior.hot] if mechanism.hot_effect else None
-        for machine, forecast, own in zip(machines, forecasts, posterior.machines, strict=True):
+        found = posterior(episode, mechanism)
+        conditions = found.conditions._asdict()
+        if mechanism.chain:  # it does not ask whether machines change together
+            conditions = {"stable": found.conditions.stable, "changing": found.conditions.drift}
+        data["conditions"] = {name: round(p, 4) for name, p in conditions.items()}
+        data["hot"] = [round(100 * p) for p in found.hot] if mechanism.hot_effect else None
+        for machine, forecast, own in zip(machines, forecasts, found.machines, strict=True):
+            machine["odd"] = round(own.odd, 4)
             machine["rules"] = _rules(mechanism, own)
-            machine["flip"] = _flip(own)
+            machine["change"] = _change(own)
             machine["terms"] = _terms(mechanism, own, forecast)
     return data | {"machines": sorted(machines, key=lambda machine: machine["id"])}
 
@@ -63,47 +65,31 @@ def _machine(machine: Machine, forecast: Forecast) -> Data:
     }
 
 
-def _rules(mechanism: Mechanism, explanations: list[Explanation]) -> list[tuple[int, int, float]]:
-    """The likeliest rules: the place in the mechanism, the sign before any flip, P(both)."""
-    weights: dict[tuple[Rule, int], float] = defaultdict(float)
-    for weight, story, *_ in explanations:
-        rule = story.candidate.suspect.rule
-        weights[rule, story.sign if rule.lags else 0] += weight
+def _rules(mechanism: Mechanism, machine: MachinePosterior) -> list[tuple[int, int, float]]:
+    """The likeliest rules: the place in the mechanism, the sign at the cutoff, P(both)."""
     rules = [rule for rule, _ in mechanism.rules]
-    first, *others = sorted(weights.items(), key=lambda item: -item[1])[:RULES_SHOWN]
+    first, *others = [*machine.rules.items()][:RULES_SHOWN]
     likeliest = [first, *[item for item in others if item[1] >= FAINTEST]]
     return [(rules.index(rule), sign, round(p, 4)) for (rule, sign), p in likeliest]
 
 
-def _flip(explanations: list[Explanation]) -> Data:
-    """P(a flip at all), and P(flip at t) wherever that shows. Only a rule can flip."""
-    by_tick: dict[int, float] = defaultdict(float)
-    for weight, story, *_ in explanations:
-        if story.candidate.suspect.rule.lags:
-            for tick, probability in story.flip.items():
-                by_tick[tick] += weight * probability
-    visible = [(tick, round(p, 4)) for tick, p in sorted(by_tick.items()) if p >= FAINTEST]
+def _change(machine: MachinePosterior) -> Data:
+    """P(a change at all), and P(the latest came at t) wherever that shows."""
+    by_tick = machine.latest_change if machine.odd <= 0.5 else {}
+    visible = [(tick, round(p, 4)) for tick, p in by_tick.items() if p >= FAINTEST]
     return {"chance": round(fsum(by_tick.values()), 4), "ticks": visible}
 
 
-def _terms(mechanism: Mechanism, explanations: list[Explanation], forecast: Forecast) -> Data:
+def _terms(mechanism: Mechanism, machine: MachinePosterior, forecast: Forecast) -> Data:
     """The posterior mean of each term of the win rule at the cutoff.
 
     The forecast averages probabilities, not log-odds. What that changes is the last term, so
     that the terms add up to the forecast's own log-odds.
     """
-    weights, vectors = [], []
-    for weight, story, offset, hot_next in explanations:
-        history, hot = story.candidate.history, 2 * hot_next - 1
-        for probability, pattern, profile in story.situations:
-            signal, peers = history.machine.signal, history.next_peers
-            z = terms(mechanism, pattern, signal, hot, peers, offset.means[-1])
-            weights.append(weight * probability)
-            vectors.append((profile.intercept, *z))
-    means = blend(weights, vectors)
+    means = {name: machine.terms[name] for name in parts(mechanism) if name in machine.terms}
     loss, win = (max(p, SMALLEST) for p in (forecast[LOSS], 1 - forecast[LOSS]))
-    values = _rounded([*means, log(win / loss) - fsum(means)])
-    return dict(zip(("base", *Terms._fields, "doubt"), values, strict=True))
+    means["uncertainty"] = log(win / loss) - fsum(means.values())
+    return dict(zip(means, _rounded([*means.values()]), strict=True))
 
 
 def _rounded(values: Sequence[float], digits: int = 4) -> list[float]:

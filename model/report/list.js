@@ -80,12 +80,12 @@ function drawList() {
   const { figure = usualFigure } = ORDERS[sort.selectedIndex];
   const item = (episode) => {
     const machine = soughtMachine(episode);
-    const parts = [
+    const content = [
       html("span.id", episode.id),
       html("small", machine ? `Machine ${shortId(episode, machine)}` : description(episode)),
       html("small", figure(episode)),
     ];
-    return html("li", html("a", { href: linkTo(episode, machine) }, parts));
+    return html("li", html("a", { href: linkTo(episode, machine) }, content));
   };
   list.replaceChildren(...listed.slice(0, limit).map(item));
   const count = `Showing ${grouped(list.children.length)} of ${grouped(listed.length)}`;

@@ -1,14 +1,5 @@
 // One card for each machine: its likeliest rules, its terms and its forecast.
 
-const TERM_NAMES = {
-  base: "Base",
-  rule: "Rule",
-  signal: "Signal",
-  hot: "Hot state",
-  peers: "Peers",
-  offset: "Offset",
-  doubt: "Uncertainty",
-};
 const SIGN_NAMES = { 1: "sign +", "-1": "sign −" };
 
 const tableRow = (label, ...cells) =>
@@ -35,22 +26,21 @@ const chips = (pattern) =>
     [...pattern].map((letter) => html(`i.${letter === "?" ? "gap" : letter}`, letter)),
   );
 
-/** How a rule acts on this machine: what it favours now, any flip, and what it sees. */
-function ruleAtWork(machine, { lags, patterns }, firstSign) {
-  const { spins, flip } = machine;
-  const flipped = flip.chance > 0.5;
+/** How a rule acts on this machine: what it favours now, any change, and what it sees. */
+function ruleAtWork(machine, { lags, patterns }, signNow) {
+  const { spins, change } = machine;
   const favoured = (sign) =>
     Object.keys(patterns)
       .filter((pattern) => patterns[pattern] === sign)
       .map((pattern, n) => [n && html("small", "or"), chips(pattern)]);
   const now = lags.map((lag) => ({ [UNSEEN]: "?", 0: "L" })[spins.at(-lag) ?? UNSEEN] ?? "W");
-  const when = flip.chance >= POSSIBLE_FLIP && html("small", flipTick([machine]));
+  const when = change.chance >= POSSIBLE_CHANGE && html("small", changeTick([machine]));
   const fact = (label, ...value) => html("div", html("dt", label), html("dd", value));
   return html(
     "dl.at-work",
-    fact("Now favours", favoured(flipped ? -firstSign : firstSign)),
-    flipped && fact("Used to favour", favoured(firstSign)),
-    fact("Flipped", percent(flip.chance, 0), when),
+    fact("Now favours", favoured(signNow)),
+    reverses && change.chance > 0.5 && fact("Used to favour", favoured(-signNow)),
+    fact("Changed", percent(change.chance, 0), when),
     fact("Next spin follows", chips(now)),
   );
 }
@@ -81,7 +71,7 @@ function termsPanel({ terms }, reach) {
   };
   const rows = Object.entries(terms).map(([name, term], n) =>
     tableRow(
-      TERM_NAMES[name],
+      html("span", { title: parts[name]?.meaning ?? "" }, plainName(parts[name]?.label ?? name)),
       bar(term < 0 ? "down" : "up", totals[n], totals[n + 1]),
       signed(term),
     ),
@@ -93,6 +83,14 @@ function termsPanel({ terms }, reach) {
   );
   return panel("terms", ["Terms", scale, ""], [rows, total]);
 }
+
+const isOdd = ({ odd }) => odd > 0.5;
+const oddNote = ({ odd }) =>
+  html(
+    "p.odd",
+    html("b", `Outside the model, with a chance of ${percent(odd, 0)}. `),
+    "No rule or term explains its spins, so the forecast falls back on how often it paid what.",
+  );
 
 function forecastPanel(machine) {
   const { truth } = machine;
@@ -116,7 +114,7 @@ function machineCard(episode, machine, reach) {
       html("span.result", `${outcome ? `paid ${outcome}` : "lost"} · error ${error.toFixed(4)}`),
   );
   const panels = [
-    terms && [rulesPanel(machine), termsPanel(machine, reach)],
+    terms && (isOdd(machine) ? oddNote(machine) : [rulesPanel(machine), termsPanel(machine, reach)]),
     forecastPanel(machine),
   ];
   const cells = machine.row.split(/(?<=,)/).map((cell) => html("span", cell));
@@ -126,12 +124,12 @@ function machineCard(episode, machine, reach) {
 }
 
 function machineCards(episode) {
-  const totals = episode.machines.flatMap(({ terms }) => runningTotals(terms ?? {}));
+  const totals = episode.machines.flatMap((m) => (m.terms && !isOdd(m) ? runningTotals(m.terms) : []));
   const reach = Math.ceil(Math.max(1, ...totals.map(Math.abs)));
   const guide = html(
     "p.guide",
     "Each machine's forecast, taken apart. A win is likelier after the patterns that its rule ",
-    "favours, and the sign shown is from before any flip. The terms add up to a win's log-odds; ",
+    "favours, and the sign shown is the one it has now. The terms add up to a win's log-odds; ",
     "“Uncertainty” is what averaging over all that stays hidden adds to their means.",
   );
   const cards = episode.machines.map((machine) => machineCard(episode, machine, reach));

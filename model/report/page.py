@@ -21,6 +21,7 @@ from ..version import VERSION
 from . import summary
 from .changes import changes_card
 from .episodes import Case, Data, episode_data
+from .equation import parts
 from .markup import Content, Html, card, join
 from .scores import baseline_scores, score_cards
 from .text import rule_name, rule_patterns
@@ -91,18 +92,21 @@ def _script_data(mechanism: Mechanism | None, episodes: list[Data]) -> Html:
         {"name": rule_name(rule), "lags": rule.lags, "patterns": rule_patterns(rule)}
         for rule, _ in (mechanism.rules if mechanism else ())
     ]
-    data = {"payouts": PAYOUTS, "rules": rules, "episodes": episodes}
+    data: Data = {"payouts": PAYOUTS, "rules": rules, "episodes": episodes}
+    if mechanism:
+        data["parts"] = {name: part._asdict() for name, part in parts(mechanism).items()}
+        data["reverses"] = mechanism.level_after < 0 and not mechanism.chain
     # Without a "<", nothing in the data can end its script element.
     return Html(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
 
 
-def _fill(**parts: Content) -> str:
+def _fill(**slots: Content) -> str:
     def read(*names: str) -> str:
         return "\n".join((files(__package__) / name).read_text("utf-8") for name in names)
 
     script = read(*SCRIPTS)
     return Template(read("page.html")).substitute(
-        {name: join(part) for name, part in parts.items()},
+        {name: join(part) for name, part in slots.items()},
         style=read(*STYLES),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),

@@ -15,9 +15,10 @@ from .text import capitalised, counted
 
 NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 CALLED = {  # for each condition, a label and what it means
-    "stable": ("Episodes that look stable", "No machine's rule reverses"),
-    "drift": ("Episodes that drift", "Each rule reverses in its own time"),
-    "shared_change": ("Episodes with a shared change", "All rules reverse on one tick"),
+    "stable": ("Episodes that look stable", "No machine's rule changes"),
+    "drift": ("Episodes that drift", "Each rule changes in its own time"),
+    "shared_change": ("Episodes with a shared change", "All rules change on one tick"),
+    "changing": ("Episodes that change", "Their machines' rules may change at any time"),
 }
 REFERENCE_NOTE = "The reference is the contest's baseline, which only counts past payouts"
 
@@ -75,11 +76,14 @@ def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
         figures.append(_figure("Episodes", "", f"{len(episodes):,}"))
     elif result:
         right = sum(_likeliest(episode) == episode["change"] for episode in episodes)
-        note = "Whether an episode's rules hold, reverse one by one, or reverse at once"
+        note = "Whether an episode's rules hold, change one by one, or change at once"
         figures.append(_figure("Conditions recognised", note, f"{right:,}", of_all))
     else:
         called = Counter(map(_likeliest, episodes))
-        figures += [_figure(*words, f"{called[name]:,}", of_all) for name, words in CALLED.items()]
+        figures += [
+            _figure(*CALLED[name], f"{called[name]:,}", of_all)
+            for name in episodes[0]["conditions"]
+        ]
     seen = sum(episode["seen"] for episode in episodes)
     figures.append(_figure("Spins read", "In the logs of these episodes", f"{seen:,}"))
     return tag("dl.figures", figures)

@@ -1,11 +1,7 @@
 """Numbers and names, as the page writes them."""
 
-from typing import Any
-
-from ..mechanism import Changes
 from ..rule import Rule
-from ..support.numerics import normalised
-from ..words import CONSTANT_NAMES, rule_condition
+from ..words import rule_condition
 
 
 def number(value: float, spec: str = ".2f") -> str:
@@ -75,17 +71,3 @@ def _ago(*lags: int) -> str:
 def _listed(lags: tuple[int, ...]) -> str:
     *first, last = map(str, lags)
     return f"{', '.join(first)} and {last}" if first else last
-
-
-def constant_name(field: str) -> str:
-    return capitalised(CONSTANT_NAMES[field])
-
-
-def constant_text(value: Any) -> str:
-    """The value of one of a mechanism's constants."""
-    if isinstance(value, Changes):
-        shares = zip(value._fields, normalised(value), strict=True)
-        return ", ".join(f"{p:.0%} {condition_name(name).lower()}" for name, p in shares)
-    if isinstance(value, tuple):
-        return " to ".join(map(number, value))
-    return "none" if value is None else number(value, ".3g" if abs(value) < 100 else ",.0f")

@@ -1,10 +1,10 @@
-// An episode's spins, hot state and flips, as lanes over one time axis.
+// An episode's spins, hot state and changes, as lanes over one time axis.
 // A lane is drawn in ticks across and 0 to 100 down, and stretched to fit.
 
 const UNSEEN = ".";
 const BAR_HEIGHTS = [7, 34, 56, 78, 100]; // by outcome, so that colour is never the only cue
 const RECENT_TICKS = 64;
-const POSSIBLE_FLIP = 0.05;
+const POSSIBLE_CHANGE = 0.05;
 let zoomed = false;
 
 const box = (x, width, top, bottom) => `M${x} ${top}h${width}V${bottom}h${-width}z`;
@@ -16,11 +16,11 @@ const runs = (spins, pattern) =>
   [...spins.matchAll(new RegExp(pattern, "g"))].map((run) => [run.index, run[0].length]);
 
 function spinShapes(machine, cutoff) {
-  let opacity = 0; // P(flipped by this tick)
-  const turned = (machine.flip?.ticks ?? []).map(([tick, p], n, all) => {
+  let opacity = 0; // P(its latest change has come by this tick)
+  const turned = (machine.change?.ticks ?? []).map(([tick, p], n, all) => {
     const until = all[n + 1]?.[0] ?? cutoff;
     opacity += p;
-    return svg("path.flipped", { d: box(tick, until - tick, -8, 108), opacity });
+    return svg("path.changed", { d: box(tick, until - tick, -8, 108), opacity });
   });
   const bars = payouts.map((payout, outcome) => {
     const bar = ([tick]) => box(tick + 0.12, 0.76, 100 - BAR_HEIGHTS[outcome], 100);
@@ -76,15 +76,15 @@ function hotLane(hot) {
   };
 }
 
-function flipLane(flips) {
-  const peak = largest([0.1, ...flips.flatMap(({ ticks }) => ticks.map(([, p]) => p))], Number);
+function changeLane(changes) {
+  const peak = largest([0.1, ...changes.flatMap(({ ticks }) => ticks.map(([, p]) => p))], Number);
   const top = Math.ceil(10 * peak) / 10;
   const bar = ([tick, p]) => box(tick, 1, 100 - (100 * p) / top, 100);
-  const quiet = flips.every(({ chance }) => chance < POSSIBLE_FLIP);
+  const quiet = changes.every(({ chance }) => chance < POSSIBLE_CHANGE);
   return {
-    label: ["Flip at this tick", html("small", "for each machine")],
-    shapes: flips.map(({ ticks }) => shape("flip", ticks.map(bar))),
-    overlay: quiet && html("small.none", "No sign of a flip"),
+    label: ["Latest change", html("small", "chance, by tick")],
+    shapes: changes.map(({ ticks }) => shape("change", ticks.map(bar))),
+    overlay: quiet && html("small.none", "No sign of a change"),
     end: scale(`${Math.round(100 * top)}%`, "0%"),
   };
 }
@@ -101,7 +101,7 @@ function lanes(episode, first) {
     html("div.lane", html("small", "Machine"), html("small.end", "Wins next")),
     machines.map((machine) => lane("spins", machineLane(episode, machine, first, across))),
     hot && lane("chance.even", hotLane(hot)),
-    conditions && lane("chance", flipLane(machines.map(({ flip }) => flip))),
+    conditions && lane("chance", changeLane(machines.map(({ change }) => change))),
     html("div.lane.time", html("small.label", "Tick"), html("div.track", ticks)),
   ];
 }
@@ -109,14 +109,14 @@ function lanes(episode, first) {
 /** Everything that is known about one tick, in words. */
 function readout({ machines, hot, conditions }, tick) {
   const paid = machines.map(({ spins }) => (spins[tick] === UNSEEN ? "?" : payouts[spins[tick]]));
-  const flips = machines.map(({ flip }) => flip?.ticks.find(([at]) => at === tick)?.[1] ?? 0);
-  const parts = [
+  const changes = machines.map(({ change }) => change?.ticks.find(([at]) => at === tick)?.[1] ?? 0);
+  const phrases = [
     `Tick ${grouped(tick)}`,
     `payouts ${paid.join(" ")}`,
     hot && `hot ${percent(hot[tick] / 100, 0)}`,
-    conditions && `likeliest flip ${percent(Math.max(...flips))}`,
+    conditions && `likeliest change ${percent(Math.max(...changes))}`,
   ];
-  return parts.filter(Boolean).join(" · ");
+  return phrases.filter(Boolean).join(" · ");
 }
 
 /** The lanes, with a cursor that follows the pointer or the arrow keys. */
@@ -160,7 +160,7 @@ function timelineCard(episode) {
   const keys = [
     ...payouts.map((payout) => [`pays-${payout}`, payout ? `Pays ${payout}` : "Loss"]),
     ["gap", "Not in the log"],
-    episode.conditions && ["flipped", "Probably flipped"],
+    episode.conditions && ["changed", "Since its latest change"],
     episode.condition && ["truth", "Truth"],
   ];
   const header = html(

@@ -3,28 +3,19 @@
 from collections.abc import Sequence
 
 from ..episode import PAYOUTS, Episode, Forecast
-from ..findings import Estimate
-from ..inference.win_rule import profiles
 from ..mechanism import Mechanism
 from ..methods import baselines
 from ..methods.registry import JOINT, method
 from ..params import Params
 from ..support.numerics import normalised, sigmoid
+from ..words import changes_in_words
 from .charts import axis, interval, ruler
+from .constants import Fitted, fitted_values
+from .equation import equation_card
 from .fitting import comparison_card, trace_card
-from .markup import Content, Html, card, facts, join, legend, row, table, tag
+from .markup import Html, card, facts, join, legend, row, table, tag
 from .rules import pair_map, rule_cards
-from .text import constant_name, constant_text, number
-
-SYMBOLS = {  # the constants that are in log-odds, and so share an axis
-    "strength": "K",
-    "size_tilt": "τ",
-    "signal_effect": "β",
-    "hot_effect": "δ",
-    "peer_effect": "λ",
-    "offset_spread": "σ",
-}
-CONSTANTS = [name for name in Mechanism._fields if name not in ("payout_weights", "rules")]
+from .text import capitalised
 
 
 def world_cards(params: Params, episodes: Sequence[Episode]) -> Html:
@@ -33,104 +24,84 @@ def world_cards(params: Params, episodes: Sequence[Episode]) -> Html:
     joint = findings.joint if findings else None
     pairs = pair_map(joint.pairs, joint.rules) if joint and joint.pairs else None
     if params.method == JOINT:
-        estimates = {each.name: each for each in (joint.estimates if joint else ())}
+        values = fitted_values(params)
         cards = [
             rule_cards(params.state, joint.rules if joint else ()),
-            _equation_card(params.state),
+            equation_card(params.state),
             pairs,
-            _effects_card(params.state, estimates),
+            _effects_card([each for each in values if each.is_log_odds]),
             _profiles_card(params.state),
-            _dynamics_card(params.state, estimates),
+            _dynamics_card(params.state, [each for each in values if not each.is_log_odds]),
         ]
     else:
-        lines = [tag("li", line) for line in method(params.method).describe(params.state)]
-        learnt = card("What the method learnt", "Its state, in words.", tag("ul.lines", lines))
-        cards = [learnt, _frequencies_card(episodes), pairs]
+        state = method(params.method).describe(params.state)
+        aside = "Another method makes the forecasts, so none of this enters them."
+        cards = [
+            _words_card("What the method learnt", "Its state, in words.", state),
+            _words_card("What the joint model found", aside, joint.words if joint else ()),
+            _frequencies_card(episodes),
+            pairs,
+        ]
     standings = findings.comparison if findings else ()
     comparison = comparison_card(standings, params.method) if standings else None
     return join([cards, trace_card(joint) if joint else None, comparison])
 
 
-def _equation_card(m: Mechanism) -> Html:
-    peers = f"the share of the episode's other machines that won at lag {m.peer_lag}"
-    terms = [
-        (m.strength, "rule", "the ±1 of the machine's own rule, times its sign"),
-        (m.signal_effect, "signal", "−1, 0 or +1, a label that comes with the machine"),
-        (m.hot_effect, "hot", "+1 or −1: a hot or cold spell, shared by the machines"),
-        (m.peer_effect, "(peers − ½)", peers),
-    ]
-    parts: list[tuple[Content, str]] = [("base", "set by the machine's payout profile, below")]
-    for value, name, meaning in terms:
-        if value:
-            size = tag("b", number(abs(value)))
-            parts.append((["− " if value < 0 else "+ ", size, f" {name}"], meaning))
-    if m.offset_spread:
-        parts.append(("+ offset", f"the machine's own luck, with spread {m.offset_spread:.2f}"))
-    caption = "These terms add up to its log-odds: 0 is an even chance, +2 is 88% and −2 is 12%."
-    return card("The chance of a win", caption, facts("equation", parts), wide=True)
+def _words_card(title: str, caption: str, lines: Sequence[str]) -> Html | None:
+    return card(title, caption, _lines(lines)) if lines else None
 
 
-def _effects_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html:
-    effects = [(name, getattr(mechanism, name), _margin(estimates, name)) for name in SYMBOLS]
-    scale = axis("Log-odds", [v + side * margin for _, v, margin in effects for side in (-1, 1)])
+def _lines(lines: Sequence[str]) -> Html:
+    return tag("ul.lines", [tag("li", line) for line in lines])
+
+
+def _effects_card(effects: list[Fitted]) -> Html:
+    ends = [each.value + side * each.error for each in effects for side in (-2, 2)]
+    scale = axis("Log-odds", ends)
     rows = [
         row(
-            [constant_name(name), " ", tag("var", SYMBOLS[name])],
-            [number(value), tag("small", f" ± {margin:.2f}") if margin else None]
-            if value
-            else tag("small", "absent"),
-            interval(scale, value, margin),
+            [each.words, " ", tag("var", each.symbol)],
+            _with_margin(each, ".2f") if each.value else tag("small", each.text),
+            interval(scale, each.value, 2 * each.error),
         )
-        for name, value, margin in effects
+        for each in effects
     ]
     caption = "How far each term moves the log-odds"
-    caption += ", ± two standard errors." if estimates else ". These parameters hold no errors."
-    return card("Fitted effects", caption, table("effects", ["", "Estimate", ruler(scale)], rows))
+    caption += ", ± two standard errors" * any(each.error for each in effects)
+    table_ = table("effects", ["", "Estimate", ruler(scale)], rows)
+    return card("Fitted effects", f"{caption}.{_on_bounds(effects)}", table_)
 
 
-def idle_constants(mechanism: Mechanism) -> set[str]:
-    """Those that describe something absent, so that their values mean nothing."""
-    may_flip = any(mechanism.changes[1:] + mechanism.short_changes[1:])
-    matters = {
-        "switch_rate": mechanism.hot_effect,
-        "peer_lag": mechanism.peer_effect,
-        "ramp": may_flip,
-        "flip_range": may_flip,
-    }
-    return {name for name, present in matters.items() if not present}
-
-
-def _dynamics_card(mechanism: Mechanism, estimates: dict[str, Estimate]) -> Html:
-    hidden = {*SYMBOLS, *idle_constants(mechanism)}
-    pairs = [
-        (
-            constant_name(name),
-            [
-                constant_text(getattr(mechanism, name)),
-                tag("small", f" ± {margin:.2g}") if (margin := _margin(estimates, name)) else None,
-            ],
-        )
-        for name in CONSTANTS
-        if name not in hidden and getattr(mechanism, name) is not None
-    ]
+def _dynamics_card(mechanism: Mechanism, values: list[Fitted]) -> Html | None:
+    shown = [each for each in values if each.value is not None]
     caption = (
-        "A rule can flip, so that what won now loses: for all machines at once (a shared change), "
-        "or for each in its own time, over a ramp of ticks (a drift). A short history has gaps."
+        "A change comes to all machines at once (a shared change), or to each in its own time "
+        "(a drift). A rule's level starts at 1, and at −1 what won now loses. "
+        f"A short history has gaps.{_on_bounds(shown)}"
     )
-    return card("How things change", caption, facts("list", pairs))
+    ways = [tag("b", capitalised(way)) for way in changes_in_words(mechanism)]
+    pairs = facts("list", [(each.words, _with_margin(each, ".2g")) for each in shown])
+    return card("How things change", caption, _lines(ways), pairs) if shown else None
 
 
-def _margin(estimates: dict[str, Estimate], name: str) -> float:
-    return 2 * (estimates[name].error or 0) if name in estimates else 0
+def _with_margin(fitted: Fitted, spec: str) -> list[str]:
+    margin = 2 * fitted.error
+    text = f" ± {margin:{spec if margin < 10 else ',.0f'}}"
+    return [fitted.text, tag("small", text) if margin else ""]
+
+
+def _on_bounds(values: list[Fitted]) -> str:
+    note = " “Or beyond” marks no estimate, but the bound at which the fit stopped."
+    return note * any(each.at_bound and each.value for each in values)
 
 
 def _profiles_card(mechanism: Mechanism) -> Html:
     regimes = {-1: "small regime", 1: "big regime"} if mechanism.size_tilt else {0: ""}
-    rows = [
-        _payout_row(kind, regimes[regime], sigmoid(profile.intercept), profile.sizes)
-        for (kind, regime), profile in profiles(mechanism).items()
-        if regime in regimes
-    ]
+    rows = []
+    for kind in mechanism.payout_weights:
+        for regime, name in regimes.items():
+            intercept, sizes, _ = mechanism.profile(kind, regime)
+            rows.append(_payout_row(kind, name, sigmoid(intercept), sizes))
     caption = "How often each type wins when every other term is 0, and what a win then pays."
     if mechanism.size_tilt:
         caption += " An earlier payout, marked “size” on the rule, sets a small or big regime."
