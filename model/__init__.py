@@ -14,7 +14,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (the scripts can be run by any Pyt
 from .version import VERSION
 
 if TYPE_CHECKING:
-    from .api import fit, forecast
+    from .api import diagnose, fit, forecast
     from .contest.answers import read_answers
     from .contest.kit import read_kit
     from .contest.score import score
@@ -29,6 +29,7 @@ __version__ = VERSION
 __all__ = [
     "HouseEdgeError",
     "Workers",
+    "diagnose",
     "fit",
     "forecast",
     "params_text",
@@ -41,7 +42,7 @@ __all__ = [
     "submission_text",
 ]
 _HOMES = {
-    "api": ("fit", "forecast"),
+    "api": ("diagnose", "fit", "forecast"),
     "contest.answers": ("read_answers",),
     "contest.kit": ("read_kit",),
     "contest.score": ("score",),

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .episode import Episode, Forecast, split_digest
 from .errors import HouseEdgeError
 from .methods import registry as methods
 from .params import Params
 from .support.workers import SERIAL, Workers, sharing
+
+if TYPE_CHECKING:
+    from .diagnostics.diagnosis import Diagnosis
 
 
 def fit(
@@ -53,6 +56,16 @@ def forecast(
         for episode, found in zip(episodes, forecasts, strict=True)
         for machine, own in zip(episode.machines, found, strict=True)
     }
+
+
+def diagnose(
+    episodes: Iterable[Episode], params: Params, workers: Workers | int = SERIAL
+) -> "Diagnosis":
+    """Whether the parameters explain these histories, and what they miss. It needs no answers."""
+    from .diagnostics.diagnosis import diagnosis
+
+    with sharing(workers) as pool:
+        return diagnosis(as_episodes(episodes), as_params(params), pool)
 
 
 def as_episodes(given: Any) -> list[Episode]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from .rule import Lag, Rule
 from .win_rule import CONSTANTS, TERMS
 
+FITS, MISFIT, TOO_LITTLE_DATA = VERDICTS = "fits", "misfit", "too_little_data"
+
 
 class RuleEvidence(NamedTuple):
     rule: Rule
@@ -33,6 +35,43 @@ class Estimate(NamedTuple):
             raise ValueError(f"found the name {self.name!r}, expected one of the model's constants")
 
 
+class Finding(NamedTuple):
+    """Something in the spins that a model does not explain."""
+
+    check: str  # the family of tests that found it
+    words: str
+    points: float  # about how many of 60 it costs
+    advice: str
+
+
+class Verdict(NamedTuple):
+    """Whether a model explains some histories. It needs no answers."""
+
+    verdict: str  # one of VERDICTS
+    findings: tuple[Finding, ...] = ()  # of a misfit; the likeliest cause first
+
+    @property
+    def points(self) -> float:
+        """At stake. Findings are often sides of one fault, so they do not add up."""
+        return max((finding.points for finding in self.findings), default=0.0)
+
+    def line(self) -> str:
+        """
+        >>> Verdict(FITS).line()
+        'Verdict: fits. No test finds anything that the model misses.'
+        """
+        if self.verdict == FITS:
+            return "Verdict: fits. No test finds anything that the model misses."
+        if self.verdict == TOO_LITTLE_DATA:
+            return "Verdict: too little data. These few spins could hide a costly misfit."
+        stake = f"about {self.points:.{0 if self.points >= 3 else 1}f} of 60 points at stake"
+        return f"Verdict: misfit, with {stake}: {self.findings[0].words}."
+
+    def check(self) -> None:
+        if self.verdict not in VERDICTS or (self.verdict == MISFIT) != bool(self.findings):
+            raise ValueError(f"expected one of {', '.join(VERDICTS)}; only a misfit has findings")
+
+
 class JointFindings(NamedTuple):
     rules: tuple[RuleEvidence, ...]
     pairs: tuple[PairEvidence, ...]
@@ -41,6 +80,7 @@ class JointFindings(NamedTuple):
     gains: tuple[float, ...]  # what each later iteration added to it
     converged: bool  # False if EM stalled, or ran out of iterations
     words: tuple[str, ...] = ()  # the rules, terms and changes that it found, a phrase each
+    verdict: Verdict | None = None  # on the histories that it was fitted on; not in format 1
 
 
 class Standing(NamedTuple):
