@@ -1,103 +1,133 @@
 """The mixture over hypotheses, conditions and flip times against a sum over all of them."""
 
+from collections import Counter
 from itertools import product
-from math import exp, fsum, log, prod
+from math import floor, fsum, log, prod
 from random import Random
+from typing import NamedTuple
 
 import pytest
-from model.inference.flip_times import direction, flip_prior, ramp_ticks
-from model.inference.pruning import UNPRUNED
+from emissions import KEEP_ALL, Emissions, by_step
 
 from model.inference import flips
-from model.mechanism import Changes
-from model.support.numerics import sigmoid
+from model.inference.change_model import DRIFT, SHARED, STABLE
+from model.inference.settings import FINE, STAIRS
+from model.inference.timeline import Timeline
+from model.mechanism import Changes, Mechanism
 
-CUTOFF = 6
 CHANGES = Changes(0.5, 0.3, 0.2)
-RULE_PRIORS = (0.7, 0.3)
+PRIORS = (0.6, 0.3, 0.1)  # the last hypothesis has no rule
+DENSE, SPARSE = Timeline(6), Timeline(cutoff=44, dense_from=40)
+QUANTILES = [(n + 0.5) / 100 for n in range(100)]
 
 
-def log_likelihood(spin, level):
-    """A spin is (bias, push): its result has the logit bias + s·m·push."""
-    bias, push = spin
-    return log(sigmoid(bias + level * push))
+class Way(NamedTuple):
+    """One way that a machine may have gone."""
+
+    probability: float  # with its spins, given the flip time
+    path: tuple
+    next_level: float
+    changed_at: int | None
 
 
-def hypotheses(rules):
-    def of(spins, prior):
-        def rows(sign, ramp, ticks):
-            places = [(direction(t, 0, ramp), direction(t, 0, 0)) for t in ramp_ticks(0, ramp)]
-            return [
-                [
-                    log_likelihood(spins[t], sign * m) - log_likelihood(spins[t], sign * step)
-                    for m, step in places
-                ]
-                for t in ticks
-            ]
+def ways(hypotheses, flip, level_after, ramp, timeline):
+    """For each hypothesis and sign. The past climbs stairs, and the next spin is on the ramp."""
 
-        plus, minus = ([log_likelihood(spin, sign) for spin in spins] for sign in (1, -1))
-        return flips.both_signs(log(prior), plus, minus, rows)
+    def progress(since_flip):
+        return min(max((since_flip + 0.5) / max(ramp, 1) + 0.5, 0), 1)
 
-    return [h for spins, prior in zip(rules, RULE_PRIORS, strict=True) for h in of(spins, prior)]
+    def stair(step):
+        if flip is None or ramp < STAIRS or flip < timeline.sparse_steps:
+            return flip is not None and step >= flip
+        done = progress(step - flip)
+        return (floor(done * STAIRS) + 0.5) / STAIRS if 0 < done < 1 else done
 
-
-def every_world(machines, prior, ramp):
-    """The joint probability of each condition, set of flip times and set of hypotheses."""
-
-    def chance(rules, hypothesis, flip, ramp):
-        rule, sign = hypothesis // 2, (1, -1)[hypothesis % 2]
-        levels = [sign * (1 if flip is None else direction(t, flip, ramp)) for t in range(CUTOFF)]
-        return RULE_PRIORS[rule] / 2 * exp(fsum(map(log_likelihood, rules[rule], levels)))
-
-    count = len(machines)
-    courses = [(flips.STABLE, (None,) * count, 1.0)]
-    courses += [(flips.DRIFT, f, prod(map(prior.get, f))) for f in product(prior, repeat=count)]
-    courses += [(flips.SHARED, (f,) * count, p) for f, p in prior.items()]
-    return {
-        (condition, times, chosen): CHANGES[condition]
-        * weight
-        * prod(map(chance, machines, chosen, times, [ramp * (condition == flips.DRIFT)] * count))
-        for condition, times, weight in courses
-        for chosen in product(range(4), repeat=count)
-    }
+    when = None if flip is None else timeline.tick(flip)
+    done = [*map(stair, range(timeline.steps))]
+    done.append(0 if flip is None else progress(timeline.cutoff - when))
+    for (number, each), sign in product(enumerate(hypotheses), (1, -1)):
+        *levels, last = [each.has_rule * sign * (1 + (level_after - 1) * d) for d in done]
+        chance = prod(map(each.likelihood, range(timeline.steps), levels))
+        path = tuple((number, level) for level in levels)
+        yield Way(PRIORS[number] / 2 * chance, path, last, when if each.has_rule else None)
 
 
-@pytest.mark.parametrize("ramp", [0, 3, 4])
-@pytest.mark.parametrize("true_flip", range(CUTOFF + 1))
-def test_the_mixture_equals_enumeration(true_flip, ramp):
-    random = Random(true_flip)
-    machines = [
-        [
-            [
-                (random.uniform(-1, 1), random.uniform(-1, 3) * direction(t, true_flip, 0))
-                for t in range(CUTOFF)
-            ]
-            for _ in RULE_PRIORS
-        ]
-        for _ in range(2)
-    ]
-    prior = flip_prior(CUTOFF, (0.4, 0.7))
-    worlds = every_world(machines, prior, ramp)
+def every_world(machines, mechanism, timeline):
+    """Each condition and way for two machines to go, with its joint probability."""
+    prior = flips.flip_prior(timeline, mechanism.flip_range)
+    cases = [(STABLE, None, None, 1.0)]
+    cases += [(DRIFT, f, g, prior[f] * prior[g]) for f, g in product(prior, repeat=2)]
+    cases += [(SHARED, f, f, p) for f, p in prior.items()]
+    for condition, *times, weight in cases:
+        shape = mechanism.level_after, mechanism.ramp * (condition == DRIFT)
+        options = [ways(own, f, *shape, timeline) for own, f in zip(machines, times, strict=True)]
+        for pair in product(*options):
+            yield condition, pair, CHANGES[condition] * weight * prod(w.probability for w in pair)
 
-    mixture = flips.mix(list(map(hypotheses, machines)), CHANGES, prior, ramp, UNPRUNED)
 
-    total = fsum(worlds.values())
+def assert_same(found, expected, tolerance):
+    for key in {*found, *expected}:
+        assert found[key] == pytest.approx(expected[key], abs=tolerance), key
+
+
+@pytest.mark.parametrize("timeline", [DENSE, SPARSE, Timeline(1)], ids=["dense", "sparse", "one"])
+@pytest.mark.parametrize(
+    ("level_after", "ramp"), [(-1, 0), (-1, 3), (-1, 4), (-0.25, 8), (0, 4), (1.5, 12)]
+)
+def test_the_mixture_equals_enumeration(timeline, level_after, ramp):
+    random = Random(ramp)
+    machines = [[Emissions(random, timeline.steps, p, p > 0.1) for p in PRIORS] for _ in range(2)]
+    mechanism = Mechanism({}, level_after=level_after, ramp=ramp, flip_range=(0.5, 0.95))
+    worlds = list(every_world(machines, mechanism, timeline))
+    total = fsum(p for *_, p in worlds)
+
+    mixture = flips.mix(machines, mechanism, CHANGES, timeline, KEEP_ALL)
+
     assert mixture.log_evidence == pytest.approx(log(total), abs=1e-12)
-    for condition, machine in product(range(3), range(2)):
-        assert len(mixture.courses[condition][machine]) == 4
-        for hypothesis, weight, flip in mixture.courses[condition][machine]:
-            assert set(flip) == (set(prior) if condition else set())
-            for time, chance in flip.items() or [(None, 1.0)]:
-                key = (condition, time, hypothesis)
-                mass = fsum(
-                    w for (c, f, h), w in worlds.items() if (c, f[machine], h[machine]) == key
-                )
-                found = mixture.conditions[condition] * weight * chance
-                assert found == pytest.approx(mass / total, abs=1e-12)
+    for n, components in enumerate(mixture.components):
+        levels, changes, paths = ([Counter(), Counter()] for _ in range(3))
+        for condition, pair, p in worlds:
+            levels[0][condition, pair[n].next_level] += p / total
+            changes[0][condition, pair[n].changed_at] += p / total
+            paths[0][condition, pair[n].path] += p / total
+        for each in components:
+            condition, weight = each.condition, mixture.conditions[each.condition] * each.weight
+            for level, p in each.next_levels.items():
+                levels[1][condition, level] += weight * p
+            for tick, p in (each.latest_change() or {None: 1.0}).items():
+                changes[1][condition, tick] += weight * p
+            for quantile in QUANTILES:
+                path = each.draw(lambda quantile=quantile: quantile)
+                paths[1][condition, by_step(path)] += weight / len(QUANTILES)
+        assert_same(*levels, tolerance=1e-12)
+        assert_same(*changes, tolerance=1e-12)
+        assert_same(*paths, tolerance=0.5 / len(QUANTILES))
+
+
+@pytest.mark.parametrize("times", [(200, 200), (40, 70), (55, 55), (97, 97)])
+def test_pruning_hardly_changes_the_mixture(times):
+    random, timeline = Random(1), Timeline(100)
+    machines = [[Emissions(random, 100, p) for p in PRIORS] for _ in times]
+    for (true, *_), flip in zip(machines, times, strict=True):
+        true.pushes = [random.uniform(-1, 3) * (1 if t < flip else -1) for t in range(100)]
+    mechanism = Mechanism({}, ramp=12.0, flip_range=(0.3, 0.8))
+
+    pruned, whole = (flips.mix(machines, mechanism, CHANGES, timeline, p) for p in (FINE, KEEP_ALL))
+
+    assert pruned.log_evidence == pytest.approx(whole.log_evidence, abs=0.02)
+    assert pruned.conditions == pytest.approx(whole.conditions, abs=0.01)
+    assert sum(map(len, pruned.components)) < sum(map(len, whole.components)) / 2
 
 
 @pytest.mark.parametrize(("cutoff", "dense_from"), [(0, 0), (1, 0), (200, 0), (200, 163)])
-def test_the_prior_sums_to_one_and_leaves_no_dense_tick_out(cutoff, dense_from):
-    prior = flip_prior(cutoff, (0.58, 0.78), dense_from)
+def test_the_prior_sums_to_one_and_leaves_no_step_out(cutoff, dense_from):
+    timeline = Timeline(cutoff, dense_from)
+    prior = flips.flip_prior(timeline, (0.58, 0.78))
     assert fsum(prior.values()) == pytest.approx(1, abs=1e-12)
-    assert all(prior[flip] > 0 for flip in range(dense_from, cutoff + 1))
+    assert all(prior[flip] > 0 for flip in range(timeline.steps + 1))
+
+
+def test_the_prior_lies_within_its_range():
+    prior = flips.flip_prior(Timeline(200), (0.58, 0.78))
+    assert fsum(prior[tick] for tick in range(116, 157)) > 0.98
+    assert prior[116] == prior[156] > 100 * max(prior[115], prior[157])

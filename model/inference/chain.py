@@ -131,7 +131,8 @@ class _Filter:
         """By block, then level."""
 
         def by_block(prefix: Sequence[float]) -> list[float]:
-            at_edges = [prefix[edge] for edge in self.edges]
+            # The first block also takes what belongs to no step.
+            at_edges = [0.0, *[prefix[edge] for edge in self.edges[1:]]]
             return list(map(sub, at_edges[1:], at_edges))
 
         sizes = by_block(hypothesis.size_prefix())

@@ -27,7 +27,7 @@ class Emissions(Protocol):
         """log P(the wins and losses before each step, the cutoff included | s·m = level)."""
 
     def size_prefix(self) -> Sequence[float]:
-        """The same for the sizes of the wins."""
+        """The same for the sizes of the wins. It starts at the part that belongs to no step."""
 
 
 class Segment(NamedTuple):
