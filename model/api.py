@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from .episode import Episode, Forecast, split_digest
+from .contest.submission import Forecasts
+from .episode import Episode, split_digest
 from .errors import HouseEdgeError
-from .methods import registry as methods
-from .params import Params
+from .methods.registry import Request
+from .params import Params, as_stored, from_document
 from .support.workers import SERIAL, Workers, sharing
 
 if TYPE_CHECKING:
@@ -16,30 +17,24 @@ if TYPE_CHECKING:
 
 
 def fit(
-    episodes: Iterable[Episode], method: str | None = None, workers: Workers | int = SERIAL
+    episodes: Iterable[Episode],
+    method: Request | None = None,
+    workers: Workers | int = SERIAL,
+    *,
+    compare: bool = True,
 ) -> Params:
-    """Fit `method`, or the one that forecasts held-out spins best."""
-    from .fitting.latent_types import with_latent_types  # most forecasts need no learning code
-    from .methods import choice
+    """Fit `method`, or the best one. A user's own is also compared with the joint model."""
+    from .methods import choice  # most forecasts need no learning code
 
-    given = as_episodes(episodes)
-    # Only the joint model can weigh the inferred types for a machine that has none.
-    typed = with_latent_types(given) if method in (None, methods.JOINT) else given
+    episodes = as_episodes(episodes)
     with sharing(workers) as pool:
-        params = choice.fit(typed, method, pool)
-        if typed == given:
-            return params
-        if params.method != methods.JOINT:
-            # Its forecasts will lack the inferred types, so it must win without them too.
-            if (plain := choice.fit(given, None, pool)).method != methods.JOINT:
-                return plain
-            params = choice.fit(typed, methods.JOINT, pool)
-    return params._replace(digest=split_digest(given))
+        (name, state, file), findings = choice.fit(episodes, method, pool, compare)
+    return as_stored(Params(name, state, split_digest(episodes), findings, file=file))
 
 
 def forecast(
     episodes: Iterable[Episode], params: Params, workers: Workers | int = SERIAL
-) -> dict[str, Forecast]:
+) -> Forecasts:
     """The probabilities of the payouts 0, 1, 2, 5 and 20 on each machine's next spin."""
     episodes, params = as_episodes(episodes), as_params(params)
     query_ids = Counter(machine.query_id for episode in episodes for machine in episode.machines)
@@ -50,12 +45,8 @@ def forecast(
                 "give them IDs of their own, or forecast their episodes in separate calls"
             )
     with sharing(workers) as pool:
-        forecasts = pool.map(partial(_forecast_episode, params.method, params.state), episodes)
-    return {
-        machine.query_id: own
-        for episode, found in zip(episodes, forecasts, strict=True)
-        for machine, own in zip(episode.machines, found, strict=True)
-    }
+        forecasts = pool.map(params.fitted.forecast, episodes)
+    return Forecasts(zip(query_ids, chain(*forecasts), strict=True))
 
 
 def diagnose(
@@ -81,14 +72,12 @@ def as_episodes(given: Any) -> list[Episode]:
 
 
 def as_params(given: object) -> Params:
-    """A caller's parameters, checked."""
+    """A caller's parameters, checked. They may be JSON data, as in the state of a user's method."""
+    if isinstance(given, dict) and "format_version" in given:
+        return from_document(given, "the parameters")
     if not isinstance(given, Params):
         raise HouseEdgeError(
             f"found a {type(given).__name__} for the parameters; "
             "get those from `fit(episodes)` or `read_params(path)`"
         )
     return given
-
-
-def _forecast_episode(method: str, state: object, episode: Episode) -> list[Forecast]:
-    return methods.method(method).forecast(episode, state)

@@ -10,6 +10,7 @@ UNSEEN = len(PAYOUTS)  # stands in `Machine.spins` for a tick that is not in the
 UNKNOWN_TYPE = "(unknown)"  # of a machine in a bare log; no real type may be spelled so
 MAX_LAG = 8  # the contest promises that no effect reaches further back
 FULL_HISTORY = 0.85  # the share of its spins that an episode shows, unless it is short
+DISTINCTIVE_WINS = 20  # each is a bit of chance or more, so no two real episodes share them all
 
 Forecast = tuple[float, ...]  # the probability of each of PAYOUTS
 
@@ -23,6 +24,20 @@ class Machine(NamedTuple):
     signal: int
     spins: bytes  # the outcome, or UNSEEN, at each tick below the cutoff
     label: int | None = None  # the outcome at the cutoff; only ever set on a split to fit on
+
+    @property
+    def payouts(self) -> list[int | None]:
+        """What each tick below the cutoff paid; None where the log has no spin.
+
+        >>> Machine("q", "m", "steady", 0, bytes([0, 4, UNSEEN])).payouts
+        [0, 20, None]
+        """
+        return [None if outcome == UNSEEN else PAYOUTS[outcome] for outcome in self.spins]
+
+    @property
+    def next_payout(self) -> int | None:
+        """The label, as a payout."""
+        return None if self.label is None else PAYOUTS[self.label]
 
 
 class Episode(NamedTuple):
@@ -45,6 +60,10 @@ class Episode(NamedTuple):
     def seen_spins(self) -> int:
         """How many spins are in the log."""
         return sum(self.cutoff - machine.spins.count(UNSEEN) for machine in self.machines)
+
+    def wins(self) -> int:
+        """How many of those paid."""
+        return self.seen_spins() - sum(machine.spins.count(LOSS) for machine in self.machines)
 
     def is_short(self) -> bool:
         """Whether much of the history is missing."""
@@ -78,6 +97,15 @@ def in_neutral_order(episodes: Iterable[Episode]) -> list[Episode]:
 
     ordered = (e._replace(machines=tuple(sorted(e.machines, key=machine_key))) for e in episodes)
     return sorted(ordered, key=episode_key)
+
+
+def without_copies(episodes: Iterable[Episode]) -> list[Episode]:
+    """Each history once, whatever its IDs. Those too slight to tell from a coincidence all stay."""
+    distinct = {
+        episode_digest(episode) if episode.wins() >= DISTINCTIVE_WINS else number: episode
+        for number, episode in enumerate(in_neutral_order(episodes))
+    }
+    return list(distinct.values())
 
 
 def split_digest(episodes: Iterable[Episode]) -> str:

@@ -83,13 +83,13 @@ class JointFindings(NamedTuple):
     verdict: Verdict | None = None  # on the histories that it was fitted on; not in format 1
 
 
-class Standing(NamedTuple):
+class HeldOutResult(NamedTuple):
     """A method against the joint model, on held-out spins. A lead is Brier loss saved per spin."""
 
     method: str
     spins: int
     lead: float
-    error: float | None  # the lead's standard error, paired by episode
+    error: float | None  # the lead's standard error, widened if the episodes are few
     halves: tuple[float, float]  # the lead on each half of the episodes
 
 
@@ -97,4 +97,4 @@ class Findings(NamedTuple):
     episodes: int
     spins: int
     joint: JointFindings | None = None  # absent if another method was asked for
-    comparison: tuple[Standing, ...] = ()  # empty if a method was asked for
+    comparison: tuple[HeldOutResult, ...] = ()  # empty if there was nothing to choose

@@ -1,5 +1,6 @@
 """`params.json`: a method, its fitted state, and what it was fitted on."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,7 +8,8 @@ from typing import Any, NamedTuple
 from .episode import Episode, split_digest, total_spins
 from .errors import HouseEdgeError
 from .findings import Findings
-from .methods.registry import METHOD_NAMES, method
+from .methods.own import OwnMethod
+from .methods.registry import METHOD_NAMES, Fitted, Request, check_name, method, requested
 from .migrations import FORMAT_VERSION, migrated
 from .support.schema import from_data, parse_json, to_data, to_text
 
@@ -34,6 +36,27 @@ class Params(NamedTuple):
     digest: str  # of the histories that it was fitted on
     findings: Findings | None = None
     origin: Origin | None = None  # unknown in format 1, and for a fit on bare episodes
+    file: OwnMethod | None = None  # if the method is a user's own
+
+    @property
+    def fitted(self) -> Fitted:
+        return Fitted(self.method, self.state, self.file)
+
+    def for_method(self, request: Request) -> "Params":
+        """These parameters, ready for the method that is asked for, if it made them."""
+        name, file = requested(request)
+        if file and self.file:
+            if file.digest == self.file.digest:
+                return self._replace(method=name, file=file)
+            fault = f"another version of {self.method} than {request}"
+        elif name == self.method:
+            return self
+        else:
+            fault = f"{self.method}, not {name}"
+        raise HouseEdgeError(
+            f"the stored parameters are for {fault}; "
+            f"allow a refit, or give parameters fitted for {name}"
+        )
 
     def is_fitted_on(self, episodes: Sequence[Episode]) -> bool:
         """Whether the fit saw just these histories.
@@ -55,32 +78,38 @@ class _Document(NamedTuple):
     origin: Origin | None
     state: Any
     findings: Findings | None = None
+    method_digest: str = ""  # only for a user's own
 
     def check(self) -> None:
         if self.format_version != FORMAT_VERSION:
             raise ValueError(f"found format {self.format_version}, expected {FORMAT_VERSION}")
-        if self.method not in METHOD_NAMES:
-            raise ValueError(f"found the method {self.method!r}, expected one of {METHOD_NAMES}")
+        check_name(self.method, ValueError)
 
 
 def as_stored(params: Params) -> Params:
     """The parameters rounded as their file holds them, so that saving changes no forecast."""
-    return _from_document(_to_document(params), "the fit")
+    return from_document(_to_document(params), "the fit")._replace(file=params.file)
 
 
 def params_text(params: Params) -> str:
     """The content of a `params.json`."""
-    return to_text(_to_document(params)) + "\n"
+    text = to_text(_to_document(params)) + "\n"
+    if len(text) > MAX_BYTES:
+        raise HouseEdgeError(
+            f"{params.method}: the state takes {len(text):,} bytes, expected at most {MAX_BYTES:,}"
+        )
+    return text
 
 
-def read_params(path: str | Path) -> Params:
-    """The checked content of a `params.json`."""
+def read_params(path: str | Path, method: Request | None = None) -> Params:
+    """The checked content of a `params.json`. A user's own `method` runs only if named here."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES)  # anything longer then fails as cut short
     except OSError as error:
         raise HouseEdgeError(f"{path}: cannot read the parameters: {error.strerror}") from None
-    return _from_document(parse_json(content, str(path)), str(path))
+    params = from_document(parse_json(content, str(path)), str(path))
+    return params.for_method(method) if method else params
 
 
 def refuse_foreign_file(path: Path) -> None:
@@ -95,21 +124,46 @@ def refuse_foreign_file(path: Path) -> None:
 
 
 def _to_document(params: Params) -> Any:
-    name, state, digest, findings, origin = params
-    return to_data(_Document(FORMAT_VERSION, name, digest, origin, state, findings))
+    name, state, digest, findings, origin, file = params
+    document = to_data(_Document(FORMAT_VERSION, name, digest, origin, None, findings))
+    if file:
+        return document | {"state": _own_state(state, file), "method_digest": file.digest}
+    del document["method_digest"]
+    return document | {"state": to_data(state)}
 
 
-def _from_document(data: Any, source: str) -> Params:
+def _own_state(state: Any, file: OwnMethod) -> Any:
+    """A user's state as JSON gives it back, with every digit. Our parameters may be part of it."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Params):
+            return _to_document(value._replace(findings=None))
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        return [*map(plain, value)] if isinstance(value, list | tuple) else value
+
+    try:
+        return json.loads(json.dumps(plain(state), allow_nan=False))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise HouseEdgeError(f"{file.path}: fit must return a JSON value: {error}") from None
+
+
+def from_document(data: Any, source: str) -> Params:
+    """The checked parameters in the data of a `params.json`; `source` names it in errors."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise HouseEdgeError(
             f"{source}: found format {version}, from a newer House Edge, expected "
             f"{FORMAT_VERSION}; upgrade, or fit again"
         )
-    document = from_data(_Document, migrated(data), source)
-    state: Any = from_data(method(document.method).state_type, document.state, f"{source}: state")
+    _, name, digest, origin, given, findings, method_digest = from_data(
+        _Document, migrated(data), source
+    )
+    if name not in METHOD_NAMES:
+        return Params(name, given, digest, findings, origin, OwnMethod(name, method_digest))
+    state: Any = from_data(method(name).state_type, given, f"{source}: state")
     # A constant that was left out must not quietly count as absent. Declared terms are in a list,
     # so a file from before one was added is whole without it.
-    if missing := [name for name in state._fields if name not in document.state]:
+    if missing := [field for field in state._fields if field not in given]:
         raise HouseEdgeError(f"{source}: state: the key {missing[0]!r} is missing")
-    return Params(document.method, state, document.train_digest, document.findings, document.origin)
+    return Params(name, state, digest, findings, origin)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from .api import as_params, fit, forecast
 from .contest.kit import Kit
-from .episode import LOSS, MAX_LAG, UNKNOWN_TYPE, UNSEEN, Episode, Forecast, total_spins
+from .contest.submission import Forecasts
+from .episode import MAX_LAG, UNKNOWN_TYPE, UNSEEN, Episode, total_spins
 from .errors import HouseEdgeError, Notice
-from .methods.registry import BASELINES
+from .methods.registry import BASELINES, Request
 from .params import Origin, Params
 from .support.workers import SERIAL, Workers, sharing
 
@@ -19,7 +20,7 @@ MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut i
 
 class Prediction(NamedTuple):
     episodes: list[Episode]
-    forecasts: dict[str, Forecast]  # by query ID
+    forecasts: Forecasts
     params: Params  # as used; predicting again from these refits nothing
     notice: str | None  # one line on what was done, unless the stored parameters simply applied
     fit: Params | None  # set if the parameters were fitted just now
@@ -31,7 +32,7 @@ def predict(
     split: str,
     stored: Params | None,
     *,
-    method: str | None = None,
+    method: Request | None = None,
     refit: bool = True,
     workers: Workers | int = SERIAL,
 ) -> Prediction:
@@ -44,14 +45,18 @@ def predict(
 
 
 def _predict(
-    kit: Kit, split: str, stored: Params | None, method: str | None, refit: bool, workers: Workers
+    kit: Kit,
+    split: str,
+    stored: Params | None,
+    method: Request | None,
+    refit: bool,
+    workers: Workers,
 ) -> Prediction:
-    if stored and method not in (None, stored.method):
+    try:
+        stored = stored.for_method(method) if stored and method else stored
+    except HouseEdgeError:
         if not refit:
-            raise HouseEdgeError(
-                f"the stored parameters are for {stored.method}, not {method}; "
-                f"allow a refit, or give parameters fitted for {method}"
-            )
+            raise
         stored = None
     if not (refit or stored):
         raise HouseEdgeError("there are no stored parameters, so a refit is needed")
@@ -75,10 +80,16 @@ def _predict(
 
 
 def fit_split(
-    kit: Kit, split: str, episodes: Sequence[Episode], method: str | None, workers: Workers
+    kit: Kit,
+    split: str,
+    episodes: Sequence[Episode],
+    method: Request | None,
+    workers: Workers,
+    compare: bool = False,
 ) -> Params:
     """Fit on the episodes of a kit's split, and record that as the origin."""
-    return fit(episodes, method, workers)._replace(origin=_origin(kit, split, episodes))
+    params = fit(episodes, method, workers, compare=compare)
+    return params._replace(origin=_origin(kit, split, episodes))
 
 
 def _origin(kit: Kit, split: str, episodes: Sequence[Episode]) -> Origin:
@@ -95,7 +106,7 @@ def _without_train(
     split: str,
     episodes: list[Episode],
     stored: Params | None,
-    method: str | None,
+    method: Request | None,
     workers: Workers,
 ) -> tuple[Params, str | None]:
     """Fit on the histories, unless they are too thin or the stored fit is of this very kit."""
@@ -116,7 +127,7 @@ def _fitted(params: Params, stored: Params | None, source: str) -> str:
     return f"{action} {params.method} in memory, on {source}"
 
 
-def _is_usable(train: list[Episode], targets: list[Episode], method: str | None) -> bool:
+def _is_usable(train: list[Episode], targets: list[Episode], method: Request | None) -> bool:
     """A train split with hardly a win teaches less than far richer histories do."""
     if method in BASELINES:  # the organizers define these by train, whatever it holds
         return any(episode.seen_spins() for episode in train)
@@ -125,7 +136,7 @@ def _is_usable(train: list[Episode], targets: list[Episode], method: str | None)
 
 
 def _wins(episodes: list[Episode]) -> int:
-    return sum(e.seen_spins() - sum(m.spins.count(LOSS) for m in e.machines) for e in episodes)
+    return sum(episode.wins() for episode in episodes)
 
 
 def _types(episodes: Sequence[Episode]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from .findings import Estimate, JointFindings, Standing
+from .findings import Estimate, HeldOutResult, JointFindings
 from .mechanism import Mechanism
 from .methods.comparison import HELD_OUT
 from .methods.registry import method
@@ -13,7 +13,7 @@ from .words import changes_in_words, conditions_in_words, estimate_in_words, rul
 
 def describe(params: Params) -> str:
     """The whole text."""
-    name, state, _, findings, _ = params
+    name, state, findings = params.method, params.state, params.findings
     assert findings, "only a fit can be described"
     lines = [f"Fitted {findings.episodes:,} episodes, {findings.spins:,} spins."]
     if isinstance(state, Mechanism) and findings.joint:
@@ -24,6 +24,8 @@ def describe(params: Params) -> str:
             lines += ["\nThe joint model found", *[f"  {each}" for each in findings.joint.words]]
     if findings.joint:
         lines += _trace(findings.joint)
+        if findings.joint.verdict:
+            lines += ["", findings.joint.verdict.line()]
     if findings.comparison:
         lines += _comparison(findings.comparison)
     return "\n".join([*lines, "", f"Method: {name}"])
@@ -73,9 +75,9 @@ def _trace(findings: JointFindings) -> Iterator[str]:
         yield "  Not converged: it stalled, or reached the cap on iterations. This is its best."
 
 
-def _comparison(standings: tuple[Standing, ...]) -> Iterator[str]:
+def _comparison(results: tuple[HeldOutResult, ...]) -> Iterator[str]:
     yield f"\nBrier loss saved against the joint model, on the last {HELD_OUT} ticks, held out"
     yield f"  {'method':15}{'overall':>18}{'one half':>11}{'the other':>11}{'spins':>8}"
-    for name, spins, lead, error, (first, second) in standings:
+    for name, spins, lead, error, (first, second) in results:
         overall = f"{lead:+.4f}" + (f" ± {error:.4f}" if error is not None else "")
         yield f"  {name:15}{overall:>18}{first:+11.4f}{second:+11.4f}{spins:8,}"

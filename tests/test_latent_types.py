@@ -8,7 +8,6 @@ import pytest
 from model import fit, forecast
 from model.episode import UNKNOWN_TYPE
 from model.fitting.latent_types import with_latent_types
-from model.methods import choice
 
 
 @pytest.fixture(scope="module")
@@ -68,12 +67,8 @@ def test_other_methods_are_fitted_on_the_types_as_given(train):
     assert [*fit(retyped(train, "dummy"), "context").state.counts] == ["dummy"]
 
 
-@pytest.mark.parametrize("plain_winner", ["joint", "pooled"])
-def test_another_method_must_win_without_the_inferred_types(train, monkeypatch, plain_winner):
-    def rigged(episodes, method, workers, fit_method=choice.fit):
-        winner = plain_winner if UNKNOWN_TYPE in kinds(episodes) else "context"
-        return fit_method(episodes, method or winner, workers)
-
-    monkeypatch.setattr(choice, "fit", rigged)
-    bare = retyped(train[:2], UNKNOWN_TYPE)
-    assert fit(bare) == fit(bare, plain_winner)
+def test_a_fit_with_inferred_types_knows_the_histories_as_given(train):
+    bare = retyped(train[:4], UNKNOWN_TYPE)
+    params = fit(bare, "joint")
+    assert UNKNOWN_TYPE not in params.state.payout_weights
+    assert params.is_fitted_on(bare)

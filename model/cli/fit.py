@@ -17,7 +17,7 @@ from ..support.output import STDOUT, Output
 from ..support.workers import Workers
 from .console import Console
 from .forecasting import DEFAULT_PARAMS
-from .parser import Parser
+from .parser import Parser, method_files
 
 EXAMPLE = "--data public"
 USUAL_KITS = ("/data", "./public")
@@ -36,14 +36,15 @@ def run(args: Namespace, console: Console) -> None:
     if args.out is None:
         refuse_foreign_file(DEFAULT_PARAMS)
         args.out = DEFAULT_PARAMS
-    with Output(args.out, kit.paths()) as output, Workers(args.jobs) as workers:
+    inputs = [*kit.paths(), *method_files(args)]
+    with Output(args.out, inputs) as output, Workers(args.jobs) as workers:
         split = kit.split_to_fit()
         console.note(f"Using the {'log' if kit.is_log else f'{split} split of'} {kit.name}")
         episodes = kit.episodes(split, labels=split == "train")
         if not episodes:
             raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries to fit on")
         console.progress(f"Fitting {len(episodes):,} episodes")
-        params = fit_split(kit, split, episodes, args.method, workers)
+        params = fit_split(kit, split, episodes, args.method, workers, compare=True)
         content = params_text(params).encode()
         (console.note if _is_stdout(output.name) else console.result)(describe(params))
         output.write(content)

@@ -9,7 +9,7 @@ from ..errors import HouseEdgeError
 from ..params import Params, read_params
 from ..support.workers import Workers
 from .console import Console
-from .parser import Parser
+from .parser import Parser, method_files
 
 # A checkout or an entry keeps its parameters beside the scripts; installed, they are the user's.
 IS_INSTALLED = __name__.partition(".")[0] != "model"
@@ -26,7 +26,7 @@ def add_split_arguments(parser: Parser, output: str) -> None:
 
 def inputs(args: Namespace, kit: Kit) -> list[Path]:
     """What must not be overwritten. The default parameters count even when others are used."""
-    return [*kit.paths(), DEFAULT_PARAMS, Path(args.params or DEFAULT_PARAMS)]
+    return [*kit.paths(), DEFAULT_PARAMS, Path(args.params or DEFAULT_PARAMS), *method_files(args)]
 
 
 def stored_params(args: Namespace) -> Params | None:

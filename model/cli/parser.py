@@ -2,9 +2,11 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from ..contest.kit import SPLITS, Kit
-from ..methods.registry import METHOD_NAMES
+from ..methods.registry import METHOD_NAMES, check_name
 from ..version import VERSION
 
 MOST_JOBS = 64
@@ -41,8 +43,9 @@ class Parser(ArgumentParser):
         self.add("--split", choices=("validation", "test"), default="validation", help=about)
 
     def add_method(self) -> None:
-        about = f"one of {', '.join(METHOD_NAMES)} (default: chosen by the fit)"
-        self.add("--method", choices=METHOD_NAMES, metavar="M", help=about)
+        about = f"{', '.join(METHOD_NAMES)}, or your own .py file (default: chosen by the fit)"
+        name = partial(check_name, error=ArgumentTypeError)
+        self.add("--method", type=name, metavar="M", help=about)
 
     def add_jobs(self) -> None:
         about = "how many processes share the work (default: the usable cores, up to a few)"
@@ -58,6 +61,11 @@ class Parser(ArgumentParser):
         self.add("--no-refit", action="store_true", help=about)
         self.add_method()
         self.add_jobs()
+
+
+def method_files(args: Namespace) -> list[Path]:
+    """The user's own method is an input, which no output may replace."""
+    return [Path(args.method)] if args.method not in (None, *METHOD_NAMES) else []
 
 
 def chosen_split(args: Namespace, kit: Kit) -> str:

@@ -22,6 +22,18 @@ DECIMALS = 9
 SMALLEST = 1e-9
 
 
+class Forecasts(dict[str, Forecast]):
+    """Each query's forecast, by its ID."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        """With a submission's columns, for a data frame, which makes a dict's keys its columns.
+
+        >>> Forecasts(q=(0.5, 0.5, 0, 0, 0)).rows()
+        [{'query_id': 'q', 'p_0': 0.5, 'p_1': 0.5, 'p_2': 0, 'p_5': 0, 'p_20': 0}]
+        """
+        return [dict(zip(COLUMNS, (key, *own), strict=True)) for key, own in self.items()]
+
+
 def submission_text(forecasts: Any) -> str:
     """The submission: sorted, with no payout at zero, and every value within 1e-9 of the forecast.
 

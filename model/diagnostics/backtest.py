@@ -6,7 +6,6 @@ from math import fsum, log
 from typing import NamedTuple
 
 from ..episode import UNSEEN, Episode, Forecast
-from ..methods.registry import method
 from ..params import Params
 from ..support.numerics import dot
 from ..support.workers import Workers
@@ -42,7 +41,7 @@ def _trials(entrants: Sequence[Params], episode: Episode) -> list[list[tuple[flo
     if not episode.cutoff:
         return []
     past = episode.before(episode.cutoff - 1)
-    forecasts = [method(entrant.method).forecast(past, entrant.state) for entrant in entrants]
+    forecasts = [entrant.fitted.forecast(past) for entrant in entrants]
     return [
         [_losses(forecast, machine.spins[-1]) for forecast in own]
         for machine, *own in zip(episode.machines, *forecasts, strict=True)

@@ -1,9 +1,11 @@
 """The code that goes into an entry: the two scripts and the package, as the user has them."""
 
+import re
 from pathlib import Path
 
 from ..contest.files import reading
 from ..errors import HouseEdgeError
+from ..methods.own import OwnMethod
 
 PACKAGE = Path(__file__).parents[1]
 FOLDER = "model"  # the package's name in a checkout and in an entry
@@ -17,6 +19,13 @@ def entry_code() -> dict[str, bytes]:
     code = _read(_modules(PACKAGE) | _installed_scripts())
     _refuse_local_changes(code)
     return code
+
+
+def method_code(file: OwnMethod | None) -> dict[str, bytes]:
+    """A user's own method as it ran, if there is one. In a folder, it can hide no other module."""
+    if not (file and file.source):
+        return {}
+    return {"method/" + re.sub(r"[^\w.-]", "_", file.name, flags=re.ASCII): file.source}
 
 
 def _modules(package: Path) -> dict[str, Path]:

@@ -16,7 +16,7 @@ from ..episode import split_digest
 from ..errors import HouseEdgeError
 from ..params import Params, params_text
 from ..prediction import Prediction
-from .code import entry_code
+from .code import entry_code, method_code
 from .provenance import trace
 from .readme import readme
 from .rerun import RerunError
@@ -29,8 +29,9 @@ PINNED_RECIPE = STANDARD_RECIPE._replace(command=(*STANDARD_RECIPE.command, "--n
 TIME_BOUND = 60  # seconds: ample for the contest's size on a busy laptop, yet worth stating
 UNLIKE_THE_RERUN = (
     "Nothing was written. The submission comes from the code in model/, and the rerun from "
-    "predict.py with only the .py files of model/ beside it: so a step that changes the forecasts, "
-    "and any module that it needs, belongs in model/. If it needs longer, raise --timeout."
+    "predict.py with only the .py files of model/ and your --method file beside it: so a step that "
+    "changes the forecasts, and any module that it needs, belongs in those. If it needs longer, "
+    "raise --timeout."
 )
 
 
@@ -56,18 +57,24 @@ def build(kit: Kit, prediction: Prediction, team: str, seconds: int, allow_doubt
     submission = submission_text(prediction.forecasts).encode()
     identity = [*provenance.metadata[:2], split_digest(prediction.episodes)]
     fingerprint = sha256(json.dumps(identity).encode()).hexdigest()
+    own = method_code(prediction.params.file)
+    flags = [word for name in own for word in ("--method", name)]
+    recipe = PINNED_RECIPE._replace(command=(*PINNED_RECIPE.command, *flags))
     account = readme(
         team,
         provenance,
         submission=submission,
         fingerprint=fingerprint,
-        command=PINNED_RECIPE.command,
+        command=recipe.command,
+        own_file=next(iter(own), None),
         seconds=seconds,
         doubts=doubts,
     )
-    files = entry_code() | {
+    files = {
+        **entry_code(),
+        **own,
         README: account.encode(),
-        RECIPE: json.dumps(PINNED_RECIPE._asdict()).encode() + b"\n",
+        RECIPE: json.dumps(recipe._asdict()).encode() + b"\n",
         "params.json": params_text(prediction.params).encode(),
     }
     return Entry(_zipped(files), submission, fingerprint, seconds)

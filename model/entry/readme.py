@@ -25,8 +25,8 @@ With Python 3.11 or later, and nothing installed:
 
     {command}
 
-This reads `params.json` and fits nothing.
-`python fit_train.py --data /data --out new-params.json` fits anew on a train split.
+{action}
+`python fit_train.py --data /data --out new-params.json{flag}` fits anew on a train split.
 
 ## Where the parameters come from
 
@@ -67,6 +67,11 @@ added to House Edge.
 
 Built by House Edge {version}, which is under the MIT licence.
 """
+OUR_METHOD = "This reads `params.json` and fits nothing."
+OWN_METHOD = """\
+This reads `params.json`, and calls `forecast` in `{0}`, which is the team's own method.
+That file's `fit` made the state in `params.json`, and is not called again. What the file itself
+reads, learns or draws at random is the team's to declare."""
 NO_DOUBTS = "`pack` raised none."
 SIMULATED = (
     "Simulated data went into `params.json`. The constants of House Edge's simulator were "
@@ -81,6 +86,7 @@ def readme(
     submission: bytes,
     fingerprint: str,
     command: Sequence[str],
+    own_file: str | None,
     seconds: int,
     doubts: Sequence[str],
 ) -> str:
@@ -94,6 +100,8 @@ def readme(
         checksum=sha256(submission).hexdigest(),
         fingerprint=fingerprint,
         command=" ".join(command),
+        action=OWN_METHOD.format(own_file) if own_file else OUR_METHOD,
+        flag=f" --method {own_file}" if own_file else "",
         origin=_origin(provenance),
         train=provenance.use("train"),
         validation=provenance.use("validation"),

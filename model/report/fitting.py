@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from ..findings import JointFindings, Standing
+from ..findings import HeldOutResult, JointFindings
 from ..methods.registry import JOINT
 from .charts import Plot, axis, interval, ruler
 from .markup import Html, card, row, table, tag
@@ -34,7 +34,7 @@ def trace_card(findings: JointFindings) -> Html:
     return card("The fit's trace", caption, chart)
 
 
-def comparison_card(standings: Sequence[Standing], chosen: str) -> Html:
+def comparison_card(standings: Sequence[HeldOutResult], chosen: str) -> Html:
     leads = {s.method: (PER_SPINS * s.lead, 2 * PER_SPINS * (s.error or 0)) for s in standings}
     leads = dict(sorted({JOINT: (0.0, 0.0), **leads}.items(), key=lambda item: -item[1][0]))
     ends = [lead + side * margin for lead, margin in leads.values() for side in (-1, 1)]

@@ -103,7 +103,7 @@ def _convert_record(kind: Any, data: Any, where: str) -> Any:
     kinds = kind.__annotations__
     record = kind(**{name: _convert(kinds[name], data[name], f"{where}.{name}") for name in data})
     try:
-        if hasattr(record, "check"):
+        if callable(getattr(record, "check", None)):
             record.check()
     except ValueError as error:
         raise HouseEdgeError(f"{where}: {error}") from None
