@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from .episode import Episode, Machine
 from .rule import MAX_REACH, Rule
-from .support.numerics import normalised
+from .support.numerics import dot, normalised
 from .support.schema import Range
 from .win_rule import CONSTANTS, TERMS, Profile, Search, Setting, Term, profile, views
 
@@ -129,6 +129,11 @@ class Chain(NamedTuple):
     arrivals: Weights  # a new level
     jumps: tuple[Jumps, Jumps, Jumps, Jumps, Jumps]
     pace: tuple[Weight, ...]  # what multiplies the jumps: up to each of AGES, and beyond
+
+    def mean_jumps(self) -> Jumps:
+        """Over the levels that machines start at."""
+        shares = normalised(self.starts)
+        return Jumps(*[dot(shares, kind) for kind in zip(*self.jumps, strict=True)])
 
     def check(self) -> None:
         if len(self.pace) != len(AGES) + 1:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import fsum
 
-from .mechanism import SIZES, Changes, Jumps, Mechanism
+from .mechanism import SIZES, Changes, Mechanism
 from .rule import Rule, parity
-from .support.numerics import dot, normalised
+from .support.numerics import normalised
 from .win_rule import CONSTANTS, TERMS
 
 MENTIONED = 0.1  # a share of the jumps, or of the machines, that is worth a remark
@@ -32,8 +32,7 @@ def estimate_in_words(name: str) -> str:
 def changes_in_words(mechanism: Mechanism) -> Iterator[str]:
     """What a change does to a machine's rule; nothing, if there are none."""
     if chain := mechanism.chain:
-        shares = normalised(chain.starts)
-        rates = Jumps(*[dot(shares, kind) for kind in zip(*chain.jumps, strict=True)])
+        shares, rates = normalised(chain.starts), chain.mean_jumps()
         ways = ("reverse", "change their strength", "give way to another")
         likely = [
             way for way, rate in zip(ways, rates, strict=True) if rate > MENTIONED * fsum(rates)

@@ -1,17 +1,33 @@
 """Reports to test, and ways to read them without a browser."""
 
 import json
+from functools import cache
 from html.parser import HTMLParser
 
 from bench.truth import true_mechanism
 from model.contest.kit import read_kit
+from model.mechanism import AGES, Chain, Effect, Jumps
 from model.params import Params
 from model.prediction import predict
 from model.report.page import report_html
-from model.simulate.worlds import WORLDS
+from model.simulate.kit import write_kit
+from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.workers import SERIAL
 
 TRUE_PARAMS = Params("joint", true_mechanism(WORLDS["main"]), "")
+TINY = WORLDS["main"]._replace(episodes=EpisodeCounts(4, 4, 4), cutoffs=(40, 40))
+CHAIN = Chain(
+    starts=(0.01, 0.01, 0.28, 0.5, 0.2),
+    arrivals=(0.01, 0.01, 0.28, 0.5, 0.2),
+    jumps=(Jumps(reversal=0.006, new_level=0.001, new_rule=0.003),) * 5,
+    pace=(2.0,) + (1.0,) * len(AGES),
+)
+SEVERAL = (
+    Effect("cycle", 9.0, (0.6, 0.0)),
+    Effect("own_win", 7, (0.5,)),
+    Effect("type_strength", "steady", (1.0,)),
+    Effect("type_strength", "balanced", (-1.0,)),
+)
 
 
 def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **options):
@@ -19,6 +35,17 @@ def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **optio
     kit = read_kit(path)
     prediction = predict(kit, split, stored, **{"refit": False, **options})
     return report_html(kit, split, prediction, stored, workers), prediction
+
+
+shared_report = cache(report)  # for the session's kits, which never change
+
+
+def twisted(folder, name, effects=(), shape=None, **constants):
+    """The page on a few episodes of a world, from its true constants and any that are given."""
+    world = WORLDS[name]._replace(episodes=EpisodeCounts(0, 4, 0), **shape or {})
+    true = true_mechanism(world)
+    mechanism = true._replace(effects=(*true.effects, *effects), **constants)
+    return report(write_kit(folder, world, 3), stored=Params("joint", mechanism, ""))[0]
 
 
 class Page(HTMLParser):

@@ -1,23 +1,29 @@
 """The report's figures, and what the page says."""
 
 import json
+import re
 import shutil
+from dataclasses import replace
 from math import fsum, log
 
 import pytest
-from report_pages import TRUE_PARAMS, Page, report
+from report_pages import CHAIN, SEVERAL, TINY, TRUE_PARAMS, Page, report, shared_report, twisted
 
 from bench.truth import true_mechanism
+from model.api import diagnose, fit
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
 from model.contest.submission import submission_text
+from model.diagnostics.diagnosis import Diagnosis
 from model.episode import UNSEEN
-from model.findings import Estimate, Findings, JointFindings
+from model.fast.columns import column
+from model.findings import Estimate, Finding, Findings, JointFindings
 from model.inference.posterior import posterior
-from model.mechanism import RuleShare
+from model.mechanism import Effect, RuleShare
 from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
 from model.params import Origin, Params
+from model.prediction import predict
 from model.report.changes import changes, changes_card, novel_rules
 from model.report.charts import axis
 from model.report.episodes import Case, episode_data
@@ -25,17 +31,28 @@ from model.report.fitting import trace_card
 from model.report.rules import diagram
 from model.report.scores import Bin, calibration
 from model.report.summary import headline, origin
+from model.report.text import capitalised
+from model.report.trust import verdict_lines
+from model.report.world import world_cards
 from model.rule import parity
-from model.simulate.worlds import WORLDS
+from model.simulate.kit import write_kit
+from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.workers import Workers
+from model.win_rule import TERMS, Search, Term
 
 MAIN = TRUE_PARAMS.state
+FITTING = Diagnosis("fits", (), JOINT, 1, 1, ())
 
 
 @pytest.fixture(scope="module")
 def validation(small_kit):
-    html, prediction = report(small_kit)
+    html, prediction = shared_report(small_kit, "validation")
     return Page(html), prediction, read_answers(read_kit(small_kit))
+
+
+@pytest.fixture(scope="module")
+def tiny_kit(tmp_path_factory):
+    return write_kit(tmp_path_factory.mktemp("tiny"), TINY, 3)
 
 
 def machines(page):
@@ -94,7 +111,7 @@ def test_the_score_stands_beside_each_baselines_own(small_kit, validation):
     page, prediction, answers = validation
     for name in (JOINT, *BASELINES):
         if name != JOINT:
-            prediction = report(small_kit, stored=None, method=name, refit=True)[1]
+            prediction = predict(read_kit(small_kit), "validation", None, method=name)
         result = score(answers, prediction.forecasts)
         label = f"{name} (the reference)" if name == REFERENCE else name
         stable = result.by_condition["stable"].loss_ratio
@@ -123,25 +140,139 @@ def test_calibration_on_a_case_worked_by_hand(validation):
     assert Bin(0.5, 10, 0.5, 0.8).interval() == pytest.approx((0.4902, 0.9433), abs=1e-4)
 
 
-def test_a_split_without_answers_shows_none(small_kit):
-    page = Page(report(small_kit, "test")[0])
-    assert "This split has no answers" in page.text
-    assert "Points" not in page.text
+def test_a_split_without_answers_shows_the_backtest_and_the_score_on_validation(
+    small_kit, validation
+):
+    html, prediction = shared_report(small_kit, "test")
+    page, result = Page(html), score(validation[2], validation[1].forecasts)
+    assert f"Overall {result.technical_points:.2f} {result.mean_loss_ratio:.1%}" in page.text
+    for name, _, *losses in diagnose(prediction.episodes, TRUE_PARAMS).backtest:
+        assert " ".join([name, *[f"{loss:.3f}" for loss in losses]]) in page.text
+    assert "Beside the baselines" not in page.text
     assert all("terms" in machine and "truth" not in machine for machine in machines(page))
 
 
+def test_a_damaged_validation_split_only_loses_its_score(small_kit, tmp_path):
+    kit = shutil.copytree(small_kit, tmp_path / "public")
+    (kit / "validation" / "targets.csv").write_text("query_id\n")
+    text = Page(report(kit, "test")[0]).text
+    assert re.search("cannot be scored: .*targets.csv", text)
+    assert "Backtest" in text
+
+
+def test_only_a_model_that_fits_states_its_rules(validation, adaptation_kit):
+    assert "Three hidden rules drive these slot machines. Fits " in validation[0].text
+    assert "What the model misses" not in validation[0].text
+    html, prediction = shared_report(adaptation_kit, "test")
+    text, findings = Page(html).text, diagnose(prediction.episodes, TRUE_PARAMS).findings
+    assert "hidden rules drive" not in text
+    assert " Misfit " in text
+    assert "its own account, and may be wrong" in text
+    assert findings
+    assert all(f"{capitalised(each.words)} {each.advice}" in text for each in findings)
+
+
+@pytest.mark.parametrize(("points", "words"), [(0.4, "only in part"), (25, "does not explain")])
+def test_a_misfits_cost_sets_the_headlines_tone(points, words):
+    findings = Finding("scan", "", 0.1, ""), Finding("scan", "", points, "")
+    misfit = replace(FITTING, verdict="misfit", findings=findings)
+    assert words in headline(TRUE_PARAMS, None, misfit)
+    assert f"about {points} points in 60" in verdict_lines(misfit, [])
+
+
+def test_a_fit_on_a_few_spins_announces_nothing(tmp_path):
+    world = WORLDS["adaptation"]._replace(episodes=EpisodeCounts(1, 1, 0), cutoffs=(45, 45))
+    text = Page(report(write_kit(tmp_path, world, 3), refit=True)[0]).text
+    assert re.search("slot machines.*[.] (Too little data|Misfit) ", text)
+    assert "rules have changed" not in text
+    assert "Too few spins" in headline(
+        TRUE_PARAMS, None, replace(FITTING, verdict="too_little_data")
+    )
+
+
+def test_every_declared_term_is_drawn_and_so_is_a_new_one(tmp_path, monkeypatch):
+    def even(view, _):
+        return [column(1 - tick % 2 for tick in range(view.cutoff + 1))]
+
+    monkeypatch.setitem(TERMS, "even_tick", Term("even_tick", "ω", "an even tick", even))
+    settings = {Search.LAGS: 4, Search.PERIODS: 17.0, Search.TYPES: "steady"}
+    effects = [
+        Effect.absent(name, settings.get(term.settings) or term.settings[0])
+        for name, term in TERMS.items()
+        if name != "signal"
+    ]
+    effects = [e._replace(coefficients=(0.25, *e.coefficients[1:])) for e in effects]
+    page = Page(twisted(tmp_path, "main", effects, {"cutoffs": (60, 60)}))
+    changed = Page(changes_card(TRUE_PARAMS, fitted({}, effects=tuple(effects)))).text
+    for effect in effects:
+        words, (label, *_) = capitalised(effect.words), page.data["parts"][effect.name].values()
+        assert f"+ 0.25 {label} {effect.words}" in page.text
+        assert f"{words} {effect.declaration.symbol} 0.25" in page.text
+        assert f"{words} absent 0.25" in changed
+        shown = {effect.name in machine["terms"] for machine in machines(page)}
+        assert shown == {not effect.declaration.scales_rule}
+    assert {machine["terms"]["even_tick"] for machine in machines(page)} == {0.25}
+
+
+def test_a_constant_at_its_bound_is_no_estimate():
+    params = fitted({"strength": 0.097}, strength=8.0)
+    assert "K 8.00 ± 0.19" in Page(world_cards(params, [])).text
+    joint = params.findings.joint._replace(estimates=(Estimate("strength", 8, 0.097, 9, True),))
+    text = Page(world_cards(params._replace(findings=Findings(1, 1, joint)), [])).text
+    assert "K 8.00 or beyond The" in text
+    assert "marks no estimate" in text
+
+
+def test_a_change_to_another_level_is_put_in_words():
+    used = fitted({"level_after": 0.02}, level_after=-0.3)
+    text = Page(world_cards(used, [])).text
+    assert "Rules weaken to 30% and reverse" in text
+    assert "Level after a change −0.3 ± 0.04" in text
+    clear = [change[:3] for change in changes(TRUE_PARAMS, used) if change.clear]
+    assert clear == [("Level after a change", "−1", "−0.3")]
+
+
+def test_a_chain_shows_its_jumps_and_strengths_and_nothing_of_the_flip():
+    used = fitted({}, chain=CHAIN, strength=2.0)
+    text = Page(world_cards(used, [])).text
+    assert "once in 50 to 100 ticks" in text
+    assert "Reverses the rule 60% Gives it a new strength 10% Brings a new rule 30%" in text
+    assert "1.4 28% 2.0 50% 2.7 20%" in text
+    assert "33% stable, 67% changing" in text
+    assert not re.search("ramp|level after|drift", text.lower())
+    assert [c.what for c in changes(TRUE_PARAMS, used) if c.clear] == ["What a change does"]
+
+
+def test_a_period_that_is_found_again_is_not_new():
+    stored = fitted({}, effects=SEVERAL)
+    again, other = (
+        fitted({}, effects=(SEVERAL[0]._replace(setting=period), *SEVERAL[1:]))
+        for period in (9.01, 17.0)
+    )
+    assert changes(stored, again) == []
+    assert headline(other, stored, FITTING) == "The rules hold, but one effect is new."
+
+
+def test_when_a_rival_wins_the_joint_models_finds_still_show(small_kit):
+    joint = JointFindings((), (), (), 0, (), True, words=("a cycle of 17 ticks",))
+    episodes = read_kit(small_kit).episodes("test")
+    params = fit(episodes, "pooled")._replace(findings=Findings(1, 1, joint))
+    assert re.search("joint model found .* a cycle of 17", Page(world_cards(params, episodes)).text)
+
+
 @pytest.mark.parametrize("name", METHOD_NAMES[1:])
-def test_other_methods_show_what_they_have(small_kit, name):
-    html, prediction = report(small_kit, method=name, refit=True)
+def test_other_methods_show_what_they_have(tiny_kit, name):
+    html, prediction = report(tiny_kit, method=name, refit=True)
     page = Page(html)
     assert all(line in page.text for line in method(name).describe(prediction.params.state))
+    assert f"For {name}, which makes these forecasts" in page.text
     assert "What changed" not in page.text
     assert "Methods compared" not in page.text
     assert all("truth" in machine and "terms" not in machine for machine in machines(page))
 
 
 def test_a_refit_shows_its_findings_and_what_changed(adaptation_kit):
-    html, prediction = report(adaptation_kit, refit=True)
+    html, prediction = shared_report(adaptation_kit, refit=True)
     text, findings = Page(html).text, prediction.params.findings
     gone, _, new = text.partition(" Gone ")[2].partition(" New ")
     assert "three are new" in text
@@ -209,7 +340,7 @@ def test_the_constants_of_an_absent_term_are_not_compared():
 
 def test_a_rule_that_is_only_lost_makes_the_headline():
     used = fitted({}, rules=MAIN.rules[:2])
-    assert headline(used, TRUE_PARAMS) == "The rules have changed: one is gone."
+    assert headline(used, TRUE_PARAMS, FITTING) == "The rules have changed: one is gone."
     assert "unchanged" not in changes_card(TRUE_PARAMS, used)
 
 
@@ -266,4 +397,6 @@ def test_text_from_a_kit_or_parameters_stays_text(small_kit, validation, tmp_pat
 def test_the_same_bytes_with_any_number_of_workers(small_kit):
     with Workers(2) as workers:
         for split in ("train", "validation"):
-            assert report(small_kit, split, workers=workers)[0] == report(small_kit, split)[0]
+            assert (
+                report(small_kit, split, workers=workers)[0] == shared_report(small_kit, split)[0]
+            )

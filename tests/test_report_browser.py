@@ -4,18 +4,17 @@ import csv
 import os
 import re
 import shutil
-import sys
 
 import pytest
-from commands import PREDICT, ROOT, run
 from playwright.sync_api import expect, sync_playwright
-from report_pages import TRUE_PARAMS, report
+from report_pages import CHAIN, SEVERAL, TINY, TRUE_PARAMS, report, shared_report, twisted
 
-from bench.truth import true_mechanism
+from model.cli import main
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.submission import read_forecasts
-from model.params import Params, params_text
+from model.mechanism import Effect
+from model.params import params_text
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
 
@@ -53,41 +52,49 @@ def written(small_kit, tmp_path_factory):
     """A folder with report.html and submission.csv, from the two commands with the same flags."""
     folder = tmp_path_factory.mktemp("report")
     (folder / "params.json").write_text(params_text(TRUE_PARAMS))
-    flags = "--data", small_kit, "--split", "validation", "--no-refit"
+    flags = "--data", small_kit, "--split", "validation", "--no-refit", "--jobs", 1
     flags += "--params", folder / "params.json"
-    run(*PREDICT, *flags, "--out", folder / "submission.csv")
-    run(sys.executable, "-m", "model", "report", *flags, "--out", folder / "report.html", cwd=ROOT)
+    for command, name in (("predict", "submission.csv"), ("report", "report.html")):
+        assert main([command, *map(str, flags), "--out", str(folder / name)]) == 0
     return folder
 
 
 @pytest.fixture(scope="module")
 def refitted(adaptation_kit):
     """A page with every card."""
-    return report(adaptation_kit, refit=True)[0]
+    return shared_report(adaptation_kit, refit=True)[0]
 
 
 @pytest.fixture(scope="module")
 def unanswered(small_kit):
-    return report(small_kit, "test")[0]
+    return shared_report(small_kit, "test")[0]
 
 
-@pytest.fixture
-def visit(browser, written, tmp_path):
-    """Opens a page. Any console message, error or request for another file fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One page for all the tests, as each new one starts a process; and what goes wrong in it."""
+    page, faults = browser.new_page(), []
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.is_navigation_request() or faults.append(request))
+    return page, faults
+
+
+@pytest.fixture
+def visit(tab, written, tmp_path):
+    """Opens a page. Any console message, error or request for another file fails the test."""
+    page, faults = tab
 
     def open_page(html=None, fragment=""):
-        path = written / "report.html"
-        if html:
-            (path := tmp_path / "other.html").write_text(html, encoding="utf-8")
+        path = tmp_path / "report.html"  # a new address, so that no test inherits a position
+        path.write_bytes(html.encode() if html else (written / "report.html").read_bytes())
         page.goto(path.as_uri() + fragment)
         return page
 
+    faults.clear()
+    page.set_viewport_size({"width": 1280, "height": 800})
     yield open_page
-    page.close()
+    page.evaluate("localStorage.clear()")
     assert faults == []
 
 
@@ -214,32 +221,34 @@ def test_a_reload_keeps_the_chosen_theme(visit):
 
 
 @pytest.mark.parametrize("name", ["joint", "beta_binomial"])
-def test_every_order_works_without_answers(visit, small_kit, name):
-    page = visit(report(small_kit, "test", method=name, refit=name != "joint")[0])
+def test_every_order_works_without_answers(visit, tmp_path, name):
+    kit = write_kit(tmp_path, TINY, 3)
+    page = visit(report(kit, "test", method=name, refit=name != "joint")[0])
     for order in page.locator("#sort option").all_inner_texts():
         page.select_option("#sort", order)
-        assert len(listed(page)) == 8
+        assert len(listed(page)) == 4
     assert page.locator(".forecast").count() == 8
     assert page.locator(".terms").count() == (8 if name == "joint" else 0)
     assert page.locator(".truth").count() == 0
 
 
 @pytest.mark.parametrize(
-    ("name", "shape"),
+    ("name", "twist"),
     [
         ("wander", {}),
-        ("all-pairs", {"cutoffs": (3, 3)}),
-        ("majority", {"machines": 20}),
-        ("streaks", {"machines": 1, "cutoffs": (1, 1)}),
+        ("all-pairs", {"shape": {"cutoffs": (3, 3)}}),
+        ("majority", {"shape": {"machines": 20, "cutoffs": (60, 60)}}),
+        ("streaks", {"shape": {"machines": 1, "cutoffs": (1, 1)}}),
+        ("several", {"effects": (*SEVERAL, Effect("partner", 2, (0.1,)))}),
+        ("far", {}),
+        ("new-rule", {"chain": CHAIN}),
     ],
 )
-def test_other_worlds_draw_whole(visit, tmp_path, name, shape):
-    world = WORLDS[name]._replace(episodes=EpisodeCounts(0, 4, 0), **shape)
-    page = visit(
-        report(write_kit(tmp_path, world, 3), stored=Params("joint", true_mechanism(world), ""))[0]
-    )
-    page.set_viewport_size({"width": 360, "height": 800})
-    assert page.locator(".spins").count() == page.locator(".terms").count() == world.machines
+def test_other_worlds_draw_whole(visit, tmp_path, name, twist):
+    page = visit(twisted(tmp_path, name, **twist))
+    page.set_viewport_size({"width": 320, "height": 800})
+    machines = twist.get("shape", {}).get("machines", 8)
+    assert page.locator(".spins").count() == page.locator(".terms").count() == machines
     assert page.evaluate(LAYOUT_FAULTS) == []
     drawn = page.locator("main").inner_html()
     assert not [word for word in ("NaN", "undefined", "Infinity", "None<") if word in drawn]
@@ -255,6 +264,48 @@ def test_a_split_with_nothing_in_its_log(visit, tmp_path, queries):
     assert page.locator(".terms").count() == len(queries.splitlines())
     assert "simulated" not in page.inner_text(".lede")
     assert "NaN" not in page.locator("main").inner_html()
+
+
+def test_a_misfit_is_in_view_at_once_and_leads_to_its_findings(visit, adaptation_kit):
+    page = visit(shared_report(adaptation_kit, "test")[0])
+    page.add_style_tag(content=WIDE_FONT)
+    page.set_viewport_size({"width": 320, "height": 640})
+    expect(page.locator("h1 + .verdict .misfit")).to_be_in_viewport(ratio=0.99)
+    page.click(".verdict a")
+    expect(page.locator(".findings li").first).to_be_in_viewport()
+    assert page.locator("#score h3").all_inner_texts() == ["Backtest", "Score on validation"]
+    assert page.evaluate(LAYOUT_FAULTS) == []
+
+
+def test_a_machines_terms_are_named_and_explained(visit, tmp_path):
+    terms = visit(twisted(tmp_path, "several", SEVERAL, {"cutoffs": (40, 40)})).locator(".terms")
+    names = (
+        "Base, Rule, Signal, Peers(3), Own win(7), Cycle(9.0), Hot, Offset, Uncertainty, Log-odds"
+    )
+    assert terms.first.locator("tbody th").all_inner_texts() == names.split(", ")
+    expect(terms.first.get_by_title("its own win at lag 7")).to_have_text("Own win(7)")
+
+
+def test_a_chain_claims_no_condition_or_earlier_rule_that_it_cannot_know(visit, tmp_path):
+    page = visit(twisted(tmp_path, "restless", chain=CHAIN))
+    page.click("#list a:has-text('Changing')")
+    assert page.locator(".conditions dt").all_inner_texts() == ["Stable", "Changing"]
+    text = page.inner_text("body")
+    assert re.search(r"Changed\s+>99%\s+near tick", text)
+    assert not re.search("Used to favour|Conditions recognised", text)
+
+
+def test_an_odd_machine_says_so_and_a_log_cut_short_raises_a_doubt(visit, tmp_path):
+    (folder := tmp_path / "test").mkdir()
+    header = "query_id,episode_id,machine_id,machine_type,signal,cutoff\n"
+    (folder / "queries.csv").write_text(header + "q,e,rich,jackpot,0,90\nr,e,idle,steady,0,90\n")
+    spins = "".join(f"e,rich,{tick},20\n" for tick in range(90))
+    (folder / "history.csv").write_text("episode_id,machine_id,tick,payout\n" + spins)
+    page = visit(report(folder, "test")[0])
+    expect(page.locator("[data-query=q]")).to_contain_text("Outside the model")
+    assert [page.locator(f"[data-query={query}] .terms").count() for query in "qr"] == [0, 1]
+    expect(page.locator(".verdict .doubt")).to_contain_text("history looks cut short")
+    expect(page.locator("#score")).to_contain_text("no validation split")
 
 
 def test_a_long_list_comes_a_page_at_a_time(visit, tmp_path):
@@ -395,7 +446,7 @@ def test_nothing_is_clipped_or_overprinted_at_any_width(visit, refitted):
     assert not any(faults.values()), faults
 
 
-def test_no_card_is_empty_for_a_named_method(visit, small_kit):
-    page = visit(report(small_kit, method="experts", refit=True)[0])
+def test_no_card_is_empty_for_a_named_method(visit, tmp_path):
+    page = visit(report(write_kit(tmp_path, TINY, 3), method="experts", refit=True)[0])
     assert page.locator("figure").count() > 4
     assert page.locator("figcaption:only-child").all_inner_texts() == []

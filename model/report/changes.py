@@ -1,6 +1,7 @@
 """What a refit changed, against the stored parameters."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from math import hypot, isclose, log
 from typing import NamedTuple
 
@@ -38,6 +39,15 @@ def novel_rules(params: Params, other: Params) -> list[Rule]:
         return []
     known = {rule.canonical() for rule in rule_shares(other.state)}
     return [r for r in rule_shares(params.state) if r.canonical() not in known]
+
+
+def novel_effects(params: Params, other: Params) -> list[Fitted]:
+    """The same for its effects."""
+    if not params.method == other.method == JOINT:
+        return []
+    known = fitted_values(other)
+    effects = [each for each in fitted_values(params) if each.effect]
+    return [new for new in effects if not any(_is_same(old, new) for old in known)]
 
 
 def changes(stored: Params, used: Params) -> list[Change]:
@@ -86,27 +96,28 @@ def _table(found: list[Change]) -> Html:
 
 def _constants(stored: Params, used: Params) -> Iterator[Change]:
     """A constant that is idle in either is left out. An effect that one lacks is absent there."""
-    before, after = fitted_values(stored), fitted_values(used)
-    for new in after:
-        if old := next((each for each in before if _is_same(each, new)), None):
-            before.remove(old)
+    for old, new in product(fitted_values(stored), fitted_values(used)):
+        if _is_same(old, new):
             yield Change(new.words, old.text, new.text, _moved(old, new))
-        elif new.effect:
-            yield Change(new.words, "absent", new.text, True)
-    yield from (Change(old.words, old.text, "absent", True) for old in before if old.effect)
+    yield from (Change(new.words, "absent", new.text, True) for new in novel_effects(used, stored))
+    yield from (Change(old.words, old.text, "absent", True) for old in novel_effects(stored, used))
 
 
 def _is_same(old: Fitted, new: Fitted) -> bool:
     match old.effect, new.effect:
-        case (term, float(then), _), (other, float(now) | int(now), _) if term == other:
+        case (term, float(then) | int(then), _), (other, float(now) | int(now), _) if term == other:
             return isclose(then, now, rel_tol=SAME_SETTING)
     return old.name == new.name
 
 
 def _moved(before: Fitted, after: Fitted) -> bool:
-    old, new = before.value or 0, after.value or 0
-    if isinstance(after.value, tuple):
+    if isinstance(before.value, dict):
+        return any(
+            abs(p - after.value.get(name, p)) > CLEAR_SHIFT for name, p in before.value.items()
+        )
+    if isinstance(before.value, tuple):
         return _shifted(before.value, after.value)
+    old, new = before.value or 0, after.value or 0
     if not (before.error or after.error):
         return bool(abs(new - old) > CLEAR_PART * max(abs(old), abs(new)))
     if after.name in TIME_SCALES:

@@ -5,16 +5,13 @@ from typing import Any, NamedTuple
 from ..findings import Estimate
 from ..mechanism import Changes, Effect, Mechanism
 from ..params import Params
-from ..win_rule import CONSTANTS
-from ..words import conditions_in_words
+from ..support.numerics import normalised
+from ..win_rule import CONSTANTS, TERMS
+from .chain import named_conditions
 from .text import capitalised, number
 
 IN_LOG_ODDS = ("strength", "size_tilt", "hot_effect", "offset_spread")  # as every effect is
-SHARES = {
-    "changes": "Full histories",
-    "short_changes": "Short histories",
-    "flip_range": "Changes come at this share of the cutoff",
-}
+PRIORS = {"changes": "Episodes with a full history", "short_changes": "Those with a short one"}
 
 
 class Fitted(NamedTuple):
@@ -35,8 +32,8 @@ class Fitted(NamedTuple):
     @property
     def text(self) -> str:
         value = self.value
-        if isinstance(value, Changes):
-            return conditions_in_words(value)
+        if isinstance(value, dict):
+            return ", ".join(f"{p:.0%} {name.replace('_', ' ')}" for name, p in value.items() if p)
         if isinstance(value, tuple):
             return " to ".join(map(number, value))
         if value is None or (self.is_log_odds and not value):
@@ -62,11 +59,24 @@ def fitted_values(params: Params) -> list[Fitted]:
     )
     effects = [
         fitted(each.name, each.words, each.declaration.symbol, each.size)._replace(effect=each)
-        for each in mechanism.effects
+        for each in ordered_effects(mechanism)
     ]
-    shares = [Fitted(name, words, "", getattr(mechanism, name)) for name, words in SHARES.items()]
+    for name, words in PRIORS.items():
+        prior = Changes(*normalised(getattr(mechanism, name)))
+        constants.append(fitted(name, words, "", named_conditions(mechanism, prior)))
+    when = fitted(
+        "flip_range", "a change's time, as a share of the cutoff", "", mechanism.flip_range
+    )
     idle = _idle(mechanism)
-    return [each for each in (strength, *effects, *constants, *shares) if each.name not in idle]
+    return [each for each in (strength, *effects, *constants, when) if each.name not in idle]
+
+
+def ordered_effects(mechanism: Mechanism) -> list[Effect]:
+    """As declared, but first those that belong with the rule."""
+    names = [*TERMS]
+    return sorted(
+        mechanism.effects, key=lambda e: (not e.declaration.scales_rule, names.index(e.term))
+    )
 
 
 def _idle(mechanism: Mechanism) -> set[str]:
@@ -75,7 +85,7 @@ def _idle(mechanism: Mechanism) -> set[str]:
     matters = {
         "switch_rate": mechanism.hot_effect,
         "offset_memory": mechanism.offset_spread,
-        **dict.fromkeys(("changes", "short_changes"), mechanism.strength),
+        **dict.fromkeys(PRIORS, mechanism.strength),
         **dict.fromkeys(("level_after", "ramp", "flip_range"), flips),
     }
     return {name for name, present in matters.items() if not present}

@@ -16,7 +16,7 @@ function conditionsPanel({ conditions, change }) {
   const item = ([name, p]) =>
     html(
       "div",
-      html("dt", plainName(name), name === change && html("span.badge", "true")),
+      html("dt", plainName(name), name === change && html("span.badge", "labelled")),
       html("dd", html("b", percent(p)), html("small", CONDITION_NOTES[name]), meter(p)),
     );
   return html("dl.conditions", Object.entries(conditions).map(item));

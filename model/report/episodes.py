@@ -9,6 +9,7 @@ from ..contest.submission import SMALLEST, submission_text
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
 from ..inference.posterior import MachinePosterior, posterior
 from ..mechanism import Mechanism
+from .chain import named_conditions
 from .equation import parts
 
 Data = dict[str, Any]
@@ -37,14 +38,12 @@ def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
         machine["error"] = round(query_error(forecast, answer.truth), 7)
     if answers:
         data["condition"] = condition = answers[0].condition
-        changing = "changing" if mechanism and mechanism.chain else condition
-        # A short history is no kind of change: its machines are stable.
-        data["change"] = "stable" if condition in ("stable", "short_history") else changing
+        # A short history is no kind of change: its machines are stable. A chain's are not labelled.
+        if not (mechanism and mechanism.chain):
+            data["change"] = "stable" if condition == "short_history" else condition
     if mechanism:
         found = posterior(episode, mechanism)
-        conditions = found.conditions._asdict()
-        if mechanism.chain:  # it does not ask whether machines change together
-            conditions = {"stable": found.conditions.stable, "changing": found.conditions.drift}
+        conditions = named_conditions(mechanism, found.conditions)
         data["conditions"] = {name: round(p, 4) for name, p in conditions.items()}
         data["hot"] = [round(100 * p) for p in found.hot] if mechanism.hot_effect else None
         for machine, forecast, own in zip(machines, forecasts, found.machines, strict=True):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..mechanism import Effect, Mechanism
+from .constants import ordered_effects
 from .markup import Html, card, facts, tag
 from .text import number
 
@@ -24,7 +25,10 @@ def parts(mechanism: Mechanism) -> dict[str, Part]:
     found = {
         "base": Part("base", "set by the machine's payout profile, below"),
         "rule": mechanism.has("strength") and Part("rule", rule, mechanism.strength),
-        **{each.name: Part(_label(each), each.words, each.size) for each in mechanism.effects},
+        **{
+            each.name: Part(_label(each), each.words, each.size)
+            for each in ordered_effects(mechanism)
+        },
         "hot": mechanism.has("hot_effect") and Part("hot", hot, mechanism.hot_effect),
         "offset": mechanism.has("offset_spread") and Part("offset", offset),
     }
@@ -50,6 +54,6 @@ def equation_card(mechanism: Mechanism) -> Html:
     terms = [(written(n, part), part.meaning) for n, part in enumerate(parts(mechanism).values())]
     caption = (
         "These terms add up to its log-odds: 0 is an even chance, +2 is 88% and −2 is 12%. "
-        "A machine's signal is a label of −1, 0 or +1, and its peers are the rest of its episode."
+        "A machine's signal is a label of −1, 0 or +1; its peers share its episode."
     )
     return card("The chance of a win", caption, facts("equation", terms), wide=True)

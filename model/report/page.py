@@ -7,10 +7,12 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
+from .. import api
 from ..contest.answers import Answers, read_answers
 from ..contest.kit import METADATA, Kit
 from ..contest.score import Score, score
 from ..episode import PAYOUTS
+from ..errors import HouseEdgeError
 from ..mechanism import Mechanism
 from ..methods import baselines
 from ..methods.registry import JOINT
@@ -18,23 +20,21 @@ from ..params import Params
 from ..prediction import Prediction
 from ..support.workers import Workers
 from ..version import VERSION
-from . import summary
+from . import summary, trust
 from .changes import changes_card
 from .episodes import Case, Data, episode_data
 from .equation import parts
 from .markup import Content, Html, card, join
-from .scores import baseline_scores, score_cards
+from .scores import baseline_scores, score_cards, validation_card
 from .text import rule_name, rule_patterns
 from .world import world_cards
 
 STYLES = ("page.css", "charts.css", "episodes.css")
 # These run as one script, in this order.
 SCRIPTS = ("dom.js", "timeline.js", "machines.js", "episode.js", "list.js", "address.js")
-NO_ANSWERS = card(
-    "This split has no answers",
-    "A report on a split with true probabilities, such as validation, shows the score here.",
-    wide=True,
-)
+VALIDATION = "validation"
+WITH_ANSWERS = "How close the forecasts come to the true probabilities."
+WITHOUT_ANSWERS = "This split has no answers, so the forecaster is judged on what else is known."
 
 
 def report_html(
@@ -46,18 +46,27 @@ def report_html(
     scoring = workers.start(_scores, kit, prediction, answers) if answers else None
     mechanism = params.state if params.method == JOINT else None
     episodes = workers.map(partial(episode_data, mechanism), _cases(prediction, answers))
+    diagnosis = api.diagnose(prediction.episodes, params, workers)
     scores = scoring() if scoring else {}
+    if answers:
+        judged: Content = score_cards(answers, forecasts, scores, params.method)
+    else:
+        judged = [trust.backtest_card(diagnosis.backtest), _validation(kit, params, workers)]
     metadata = kit.metadata() if kit.root.child(METADATA) in kit.files else None
     round_name = [f"{metadata.round} round"] if metadata else []
     return _fill(
         subject=" · ".join([*round_name, f"{split} split", f"method {params.method}"]),
-        headline=summary.headline(params, stored),
+        headline=summary.headline(params, stored, diagnosis),
+        verdict=trust.verdict_lines(diagnosis, prediction.doubts),
         lede=summary.lede(len(forecasts), bool(metadata and metadata.simulated)),
         figures=summary.key_figures(episodes, scores.get(params.method)),
         origin=summary.origin(prediction),
+        findings=trust.findings_section(diagnosis.findings),
+        caveat=trust.caveat(diagnosis) if mechanism else None,
         changes=changes_card(stored, params) if stored and _replaced(stored, params) else None,
         world=world_cards(params, prediction.episodes),
-        score=score_cards(answers, forecasts, scores, params.method) if answers else NO_ANSWERS,
+        about_score=WITH_ANSWERS if answers else WITHOUT_ANSWERS,
+        score=judged,
         data=_script_data(mechanism, episodes),
     )
 
@@ -85,6 +94,18 @@ def _scores(kit: Kit, prediction: Prediction, answers: Answers) -> dict[str, Sco
     state = baselines.fit(train if any(e.seen_spins() for e in train) else prediction.episodes)
     ours = {prediction.params.method: score(answers, prediction.forecasts)}
     return baseline_scores(answers, prediction.episodes, state) | ours
+
+
+def _validation(kit: Kit, params: Params, workers: Workers) -> Html:
+    """A card with the score of the same parameters on the validation split, or why it has none."""
+    reason = "The kit has no validation split with answers."
+    try:
+        if kit.has(VALIDATION) and kit.has_answers(VALIDATION):
+            forecasts = api.forecast(kit.episodes(VALIDATION), params, workers)
+            return validation_card(score(read_answers(kit, VALIDATION), forecasts))
+    except HouseEdgeError as error:  # it is not the split that was asked for
+        reason = f"The validation split cannot be scored: {error}"
+    return card("No score on validation", reason)
 
 
 def _script_data(mechanism: Mechanism | None, episodes: list[Data]) -> Html:

@@ -78,6 +78,27 @@ def score_cards(
     )
 
 
+def validation_card(result: Score) -> Html:
+    """For a page on another split."""
+    ratios = {"overall": result.mean_loss_ratio}
+    ratios |= {name: part.loss_ratio for name, part in result.by_condition.items()}
+    rows = [
+        row(
+            condition_name(name),
+            f"{points(ratio, result.max_points):.2f}",
+            f"{ratio:.1%}",
+            marked=name == "overall",
+        )
+        for name, ratio in ratios.items()
+    ]
+    caption = (
+        "The same parameters, on the kit's split with answers. The error is a share of that of "
+        "the reference: the contest's baseline, which only counts past payouts."
+    )
+    header = ["Condition", f"Points of {result.max_points:g}", "Error"]
+    return card("Score on validation", caption, table("validation", header, rows))
+
+
 def _standings_card(scores: dict[str, Score], method: str) -> Html:
     def cells(result: Score) -> list[list[str]]:
         ratios = [result.mean_loss_ratio, *(c.loss_ratio for c in result.by_condition.values())]

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..contest.score import Score
+from ..diagnostics.diagnosis import Diagnosis
+from ..findings import MISFIT, TOO_LITTLE_DATA
 from ..methods.registry import JOINT
 from ..params import Params
 from ..prediction import Prediction
-from .changes import novel_rules
+from .changes import novel_effects, novel_rules
 from .episodes import Data
 from .markup import Html, tag
 from .rules import rule_shares
 from .text import capitalised, counted
+from .trust import GRAVE, stake
 
 NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 CALLED = {  # for each condition, a label and what it means
@@ -23,16 +26,26 @@ CALLED = {  # for each condition, a label and what it means
 REFERENCE_NOTE = "The reference is the contest's baseline, which only counts past payouts"
 
 
-def headline(params: Params, stored: Params | None) -> str:
+def headline(params: Params, stored: Params | None, diagnosis: Diagnosis) -> str:
+    """Only a model that fits gets to state what it found."""
+    if diagnosis.verdict == TOO_LITTLE_DATA:
+        return "Too few spins to be sure what drives these slot machines."
+    if diagnosis.verdict == MISFIT:
+        if stake(diagnosis.findings) >= GRAVE:
+            return "The model does not explain these slot machines."
+        return "The model explains these slot machines only in part."
     if params.method != JOINT:
         return f"The next spin, by the {params.method} method."
-    count = len(rule_shares(params.state))
     if stored:
-        news = {"new": novel_rules(params, stored), "gone": novel_rules(stored, params)}
-        for verdict, rules in news.items():
-            if rules:
-                verb = "are" if len(rules) > 1 else "is"
-                return f"The rules have changed: {_in_words(len(rules))} {verb} {verdict}."
+        for start, verdict, items in (
+            ("The rules have changed: {}", "new", novel_rules(params, stored)),
+            ("The rules have changed: {}", "gone", novel_rules(stored, params)),
+            ("The rules hold, but {} effect{}", "new", novel_effects(params, stored)),
+        ):
+            if items:
+                ending, verb = ("s", "are") if len(items) > 1 else ("", "is")
+                return f"{start.format(_in_words(len(items)), ending)} {verb} {verdict}."
+    count = len(rule_shares(params.state))
     verb = "rules drive" if count > 1 else "rule drives"
     return capitalised(f"{_in_words(count)} hidden {verb} these slot machines.")
 
@@ -74,16 +87,14 @@ def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
     of_all = f" of {len(episodes):,}"
     if not any("conditions" in episode for episode in episodes):
         figures.append(_figure("Episodes", "", f"{len(episodes):,}"))
-    elif result:
+    elif "change" in episodes[0]:
         right = sum(_likeliest(episode) == episode["change"] for episode in episodes)
         note = "Whether an episode's rules hold, change one by one, or change at once"
         figures.append(_figure("Conditions recognised", note, f"{right:,}", of_all))
     else:
         called = Counter(map(_likeliest, episodes))
-        figures += [
-            _figure(*CALLED[name], f"{called[name]:,}", of_all)
-            for name in episodes[0]["conditions"]
-        ]
+        names = ["changing"] if result else episodes[0]["conditions"]  # there is room for four
+        figures += [_figure(*CALLED[name], f"{called[name]:,}", of_all) for name in names]
     seen = sum(episode["seen"] for episode in episodes)
     figures.append(_figure("Spins read", "In the logs of these episodes", f"{seen:,}"))
     return tag("dl.figures", figures)

@@ -9,6 +9,7 @@ from ..methods.registry import JOINT, method
 from ..params import Params
 from ..support.numerics import normalised, sigmoid
 from ..words import changes_in_words
+from .chain import chain_card
 from .charts import axis, interval, ruler
 from .constants import Fitted, fitted_values
 from .equation import equation_card
@@ -32,6 +33,7 @@ def world_cards(params: Params, episodes: Sequence[Episode]) -> Html:
             _effects_card([each for each in values if each.is_log_odds]),
             _profiles_card(params.state),
             _dynamics_card(params.state, [each for each in values if not each.is_log_odds]),
+            params.state.chain and chain_card(params.state.chain, params.state.strength),
         ]
     else:
         state = method(params.method).describe(params.state)
@@ -75,10 +77,10 @@ def _effects_card(effects: list[Fitted]) -> Html:
 def _dynamics_card(mechanism: Mechanism, values: list[Fitted]) -> Html | None:
     shown = [each for each in values if each.value is not None]
     caption = (
-        "A change comes to all machines at once (a shared change), or to each in its own time "
-        "(a drift). A rule's level starts at 1, and at −1 what won now loses. "
-        f"A short history has gaps.{_on_bounds(shown)}"
-    )
+        "A change comes to all machines at once (a shared change), or to each in its own time over "
+        "a ramp of ticks (a drift). A rule's level starts at 1, and at −1 what won now loses. "
+    ) * (bool(mechanism.strength) and not mechanism.chain)
+    caption += f"A short history has gaps.{_on_bounds(shown)}"
     ways = [tag("b", capitalised(way)) for way in changes_in_words(mechanism)]
     pairs = facts("list", [(each.words, _with_margin(each, ".2g")) for each in shown])
     return card("How things change", caption, _lines(ways), pairs) if shown else None
