@@ -14,7 +14,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (the scripts can be run by any Pyt
 from .version import VERSION
 
 if TYPE_CHECKING:
-    from .api import diagnose, fit, forecast
+    from .api import diagnose, explain, fit, forecast
     from .contest.answers import read_answers
     from .contest.kit import read_kit
     from .contest.score import score
@@ -30,6 +30,7 @@ __all__ = [
     "HouseEdgeError",
     "Workers",
     "diagnose",
+    "explain",
     "fit",
     "forecast",
     "params_text",
@@ -42,7 +43,7 @@ __all__ = [
     "submission_text",
 ]
 _HOMES = {
-    "api": ("diagnose", "fit", "forecast"),
+    "api": ("diagnose", "explain", "fit", "forecast"),
     "contest.answers": ("read_answers",),
     "contest.kit": ("read_kit",),
     "contest.score": ("score",),

@@ -59,6 +59,20 @@ def diagnose(
         return diagnosis(as_episodes(episodes), as_params(params), pool)
 
 
+def explain(
+    episodes: Iterable[Episode],
+    params: Params,
+    workers: Workers | int = SERIAL,
+    *,
+    by: str = "machine",
+) -> list[dict[str, Any]]:
+    """What was inferred, as flat rows: one for each machine or, `by="tick"`, each of its ticks."""
+    from .explanation import rows
+
+    with sharing(workers) as pool:
+        return rows(as_episodes(episodes), as_params(params).fitted, by, pool)
+
+
 def as_episodes(given: Any) -> list[Episode]:
     """A caller's episodes, or single episode, as a list."""
     is_many = isinstance(given, Iterable) and not isinstance(given, Episode)

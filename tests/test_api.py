@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -17,11 +18,17 @@ PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8
 
 
 def test_the_example_runs(small_kit, tmp_path, monkeypatch, capsys):
-    example = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
+    blend, notebook, *_ = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     monkeypatch.chdir(tmp_path)
-    exec(example.replace("house_edge", "model").replace('"demo"', repr(str(small_kit))), {})
-    assert float(re.search(r"([\d.]+) of 60 points", capsys.readouterr().out)[1]) > 58
-    assert len(Path("forecasts.csv").read_text().splitlines()) == 1 + 16 * 8
+    shutil.copytree(small_kit, "demo/public")
+    Path("blend.py").write_text(blend)
+    exec(notebook.replace("house_edge", "model"), {})
+    printed = capsys.readouterr().out
+    assert printed.startswith("Verdict: fits")
+    assert re.search(r"main-validation\S+ +1 3 +1\d\d", printed)
+    joint, blended = map(float, re.findall(r"([\d.]+) of 60 points", printed))
+    assert joint != blended
+    assert min(joint, blended) > 58
 
 
 @pytest.mark.parametrize("name", model.__all__)
@@ -144,3 +151,5 @@ def test_results_make_data_frames(kit, forecasts):
     assert by_condition.queries.sum() == len(forecasts)
     query_id = min(forecasts)
     assert tuple(pandas.DataFrame(forecasts)[query_id]) == forecasts[query_id]
+    rows = pandas.DataFrame(forecasts.rows())
+    assert model.submission_text(rows) == model.submission_text(forecasts)

@@ -90,6 +90,16 @@ def test_an_installed_pack_gives_the_checkouts_bytes(scripts, small_kit, tmp_pat
     assert (tmp_path / "installed.zip").read_bytes() == (tmp_path / "checkout.zip").read_bytes()
 
 
+def test_an_installed_pack_takes_a_method_that_calls_ours(scripts, small_kit, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import house_edge as edge\n"
+        "fit = lambda episodes: edge.fit(episodes, 'pooled')\n"
+        "forecast = lambda episode, state: edge.forecast(episode, state).values()\n"
+    )
+    words = ("pack", "--data", small_kit, "--method", "mine.py", "--out", "entry.zip")
+    assert b"byte for byte" in run(scripts / "house-edge", *words, cwd=tmp_path).stdout
+
+
 def test_an_installed_pack_does_not_pass_over_a_changed_script(scripts, small_kit, tmp_path):
     with (copy_product(tmp_path) / "predict.py").open("a") as script:
         script.write("# my step\n")

@@ -1,0 +1,31 @@
+"""Write a CSV with a row for each machine: its likeliest rule, whether and
+when it changed, its episode's condition, and its forecast.
+"""
+
+from argparse import Namespace
+
+from ..api import explain
+from ..contest.kit import read_kit
+from ..explanation import csv_text
+from ..support.output import Output
+from ..support.workers import Workers
+from .console import Console
+from .forecasting import add_split_arguments, inputs, predict, stored_params
+from .parser import Parser, chosen_split
+
+EXAMPLE = "--data public --out machines.csv"
+
+
+def add_arguments(parser: Parser) -> None:
+    add_split_arguments(parser, "the CSV")
+
+
+def run(args: Namespace, console: Console) -> None:
+    kit = read_kit(args.data)
+    split = chosen_split(args, kit)
+    with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
+        made = predict(args, kit, split, stored_params(args), workers, console)
+        rows = explain(made.episodes, made.params, workers=workers)
+        content = csv_text(rows).encode()
+        output.write(content)
+    console.wrote(f"{len(rows):,} rows", args.out, content)
