@@ -13,8 +13,8 @@ from model.cli import main
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.submission import read_forecasts
-from model.mechanism import Effect
-from model.params import params_text
+from model.mechanism import Effect, Mechanism
+from model.params import Params, params_text
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
 
@@ -236,12 +236,12 @@ def test_every_order_works_without_answers(visit, tmp_path, name):
     ("name", "twist"),
     [
         ("wander", {}),
-        ("all-pairs", {"shape": {"cutoffs": (3, 3)}}),
+        ("all-pairs", {"shape": {"machines": 1, "cutoffs": (3, 3)}}),
         ("majority", {"shape": {"machines": 20, "cutoffs": (60, 60)}}),
         ("streaks", {"shape": {"machines": 1, "cutoffs": (1, 1)}}),
         ("several", {"effects": (*SEVERAL, Effect("partner", 2, (0.1,)))}),
         ("far", {}),
-        ("new-rule", {"chain": CHAIN}),
+        ("new-rule", {"chain": CHAIN, "shape": {"machines": 2}}),
     ],
 )
 def test_other_worlds_draw_whole(visit, tmp_path, name, twist):
@@ -287,7 +287,7 @@ def test_a_machines_terms_are_named_and_explained(visit, tmp_path):
 
 
 def test_a_chain_claims_no_condition_or_earlier_rule_that_it_cannot_know(visit, tmp_path):
-    page = visit(twisted(tmp_path, "restless", chain=CHAIN))
+    page = visit(twisted(tmp_path, "restless", shape={"machines": 2}, chain=CHAIN))
     page.click("#list a:has-text('Changing')")
     assert page.locator(".conditions dt").all_inner_texts() == ["Stable", "Changing"]
     text = page.inner_text("body")
@@ -310,7 +310,8 @@ def test_an_odd_machine_says_so_and_a_log_cut_short_raises_a_doubt(visit, tmp_pa
 
 def test_a_long_list_comes_a_page_at_a_time(visit, tmp_path):
     world = WORLDS["solo"]._replace(episodes=EpisodeCounts(0, 0, 230), cutoffs=(12, 12))
-    page = visit(report(write_kit(tmp_path, world, 3), "test")[0])
+    ruleless = Params("joint", Mechanism(world.mechanism.payout_weights), "")  # quick to infer
+    page = visit(report(write_kit(tmp_path, world, 3), "test", ruleless)[0])
     assert len(listed(page)) == 200
     expect(page.locator("#found")).to_have_text("Showing 200 of 230")
     page.click("#more")
@@ -446,7 +447,16 @@ def test_nothing_is_clipped_or_overprinted_at_any_width(visit, refitted):
     assert not any(faults.values()), faults
 
 
-def test_no_card_is_empty_for_a_named_method(visit, tmp_path):
-    page = visit(report(write_kit(tmp_path, TINY, 3), method="experts", refit=True)[0])
+@pytest.mark.parametrize("own", [False, True])
+def test_no_card_is_empty_or_clipped_for_a_named_method(visit, tmp_path, own):
+    (mine := tmp_path / "a_method_of_my_own_with_a_long_name.py").write_text(
+        "def fit(episodes): return ['<b>' * 40]\n"
+        "def forecast(episode, state): return [[0.2] * 5 for _ in episode.machines]\n"
+    )
+    kit = write_kit(tmp_path / "kit", TINY, 3)
+    page = visit(report(kit, method=mine if own else "experts", refit=True)[0])
+    page.set_viewport_size({"width": 320, "height": 800})
     assert page.locator("figure").count() > 4
     assert page.locator("figcaption:only-child").all_inner_texts() == []
+    assert ("<b><b>" in page.inner_text(".lines")) == own
+    assert page.evaluate(LAYOUT_FAULTS) == []

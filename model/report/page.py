@@ -73,7 +73,7 @@ def report_html(
 
 def _replaced(stored: Params, used: Params) -> bool:
     """Whether a refit took their place. To ask for another method is only to set them aside."""
-    chosen = bool(used.findings and used.findings.comparison)
+    chosen = used.method == JOINT or bool(used.findings and used.findings.comparison)
     return stored.state != used.state if stored.method == used.method else chosen
 
 
