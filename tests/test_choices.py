@@ -97,6 +97,12 @@ def test_an_equal_rival_seldom_wins_however_few_the_episodes(episodes, shared):
     assert is_better(result_of("rival", saved(2)))
 
 
+def test_two_episodes_that_agree_by_luck_do_not_hand_over_the_choice(monkeypatch):
+    monkeypatch.setattr(verdict, "judge", lambda *_: Verdict(TOO_LITTLE_DATA))
+    params = api.fit(train(2))
+    assert (params.method, len(params.findings.comparison)) == ("joint", 8)
+
+
 @pytest.mark.parametrize("method", [None, "experts"])
 def test_copies_under_new_ids_are_no_evidence(method):
     episodes = train(2)
