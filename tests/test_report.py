@@ -18,7 +18,7 @@ from model.contest.submission import submission_text
 from model.diagnostics.diagnosis import Diagnosis
 from model.episode import UNSEEN
 from model.fast.columns import column
-from model.findings import Estimate, Finding, Findings, JointFindings
+from model.findings import Estimate, Finding, Findings, JointFindings, PairEvidence, RuleEvidence
 from model.inference.posterior import posterior
 from model.mechanism import Effect, RuleShare
 from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
@@ -28,7 +28,7 @@ from model.report.changes import changes, changes_card, novel_rules
 from model.report.charts import axis
 from model.report.episodes import Case, episode_data
 from model.report.fitting import trace_card
-from model.report.rules import diagram
+from model.report.rules import diagram, pair_map
 from model.report.scores import Bin, calibration
 from model.report.summary import headline, origin
 from model.report.text import capitalised
@@ -214,6 +214,13 @@ def test_every_declared_term_is_drawn_and_so_is_a_new_one(tmp_path, monkeypatch)
     assert {machine["terms"]["even_tick"] for machine in machines(page)} == {0.25}
 
 
+def test_the_map_of_pairs_says_when_a_rule_lies_beyond_it():
+    pairs = [PairEvidence((1, 3), 50.0)]
+    for lags in ((1, 3), (2, 11)):
+        text = Page(pair_map(pairs, [RuleEvidence(parity(*lags), 90.0)])).text
+        assert ("not on the map" in text) == (lags != (1, 3))
+
+
 def test_a_constant_at_its_bound_is_no_estimate():
     params = fitted({"strength": 0.097}, strength=8.0)
     assert "K 8.00 ± 0.19" in Page(world_cards(params, [])).text
@@ -235,7 +242,7 @@ def test_a_change_to_another_level_is_put_in_words():
 def test_a_chain_shows_its_jumps_and_strengths_and_nothing_of_the_flip():
     used = fitted({}, chain=CHAIN, strength=2.0)
     text = Page(world_cards(used, [])).text
-    assert "once in 50 to 100 ticks" in text
+    assert "once in 50 ticks in the busiest part of its history, and once in 100 in" in text
     assert "Reverses the rule 60% Gives it a new strength 10% Brings a new rule 30%" in text
     assert "1.4 28% 2.0 50% 2.7 20%" in text
     assert "33% stable, 67% changing" in text
@@ -372,7 +379,7 @@ def test_the_page_says_where_its_parameters_come_from(validation):
 
 def test_reaching_the_cap_is_not_called_convergence():
     findings = JointFindings((), (), (), -100, (5.0, 2.0), converged=False)
-    assert "had not converged at its cap of 3 iterations" in Page(trace_card(findings)).text
+    assert "without converging, after 3 iterations" in Page(trace_card(findings)).text
 
 
 @pytest.mark.parametrize("values", [[], [0], [-0.003], [7, 12345.6], [-216.0, 9.1]])

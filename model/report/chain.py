@@ -18,24 +18,25 @@ def named_conditions(mechanism: Mechanism, shares: Changes) -> dict[str, float]:
 
 
 def chain_card(chain: Chain, strength: float) -> Html:
-    def bars(title: str, unit: str, labels: list[str], weights: list[float]) -> Html:
+    def bars(title: str, labels: list[str], weights: list[float]) -> Html:
         shares = zip(labels, normalised(weights), strict=True)
-        return table("shares", [title, "", unit], [row(n, meter(p), f"{p:.0%}") for n, p in shares])
+        return table(
+            "shares", [title, "", "Share"], [row(n, meter(p), f"{p:.0%}") for n, p in shares]
+        )
 
     rates = chain.mean_jumps()
     busiest, calmest = (
         f"{1 / (fsum(rates) * pace):,.0f}" for pace in (max(chain.pace), min(chain.pace))
     )
-    wait = busiest if busiest == calmest else f"{busiest} to {calmest}"
     caption = (
-        "Here a machine may change at any time, and more than once. Unless its episode is stable, "
-        f"it does so about once in {wait} ticks"
-        f"{', depending on how near the cutoff is' * (busiest != calmest)}."
+        "Unless its episode is stable, a machine may change at any time, and more than once: "
+        f"about once in {busiest} ticks in the busiest part of its history, "
+        f"and once in {calmest} in the calmest."
     )
     strengths = [f"{strength * size:.1f}" for size in SIZES]
     return card(
         "Repeated changes",
         caption,
-        bars("A change", "Share", [*JUMPS], [*rates]),
-        bars("A rule's strength at tick 0", "Machines", strengths, [*chain.starts]),
+        bars("What a change does", [*JUMPS], [*rates]),
+        bars("Machines, by their rule's first strength", strengths, [*chain.starts]),
     )

@@ -11,7 +11,10 @@ from .chain import named_conditions
 from .text import capitalised, number
 
 IN_LOG_ODDS = ("strength", "size_tilt", "hot_effect", "offset_spread")  # as every effect is
-PRIORS = {"changes": "Episodes with a full history", "short_changes": "Those with a short one"}
+PRIORS = {
+    "changes": "Episodes with a full history",
+    "short_changes": "Episodes with a short history",
+}
 
 
 class Fitted(NamedTuple):

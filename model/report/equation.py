@@ -54,6 +54,7 @@ def equation_card(mechanism: Mechanism) -> Html:
     terms = [(written(n, part), part.meaning) for n, part in enumerate(parts(mechanism).values())]
     caption = (
         "These terms add up to its log-odds: 0 is an even chance, +2 is 88% and −2 is 12%. "
-        "A machine's signal is a label of −1, 0 or +1; its peers share its episode."
+        "A machine's signal is a label of −1, 0 or +1. Its peers are the rest of its episode, "
+        "and their share counts from a half."
     )
     return card("The chance of a win", caption, facts("equation", terms), wide=True)

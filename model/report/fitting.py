@@ -12,14 +12,16 @@ from .text import counted, number
 PER_SPINS = 1000  # Brier losses are shown for this many spins, as one spin's is tiny
 
 
-def trace_card(findings: JointFindings) -> Html:
+def trace_card(findings: JointFindings) -> Html | None:
+    if findings.converged and not findings.gains:  # one point is no trace
+        return None
     points = list(enumerate(accumulate(findings.gains, initial=0.0)))
     plot = Plot(
         axis("Iterations after the first", [len(findings.gains)], steps=8, least_step=1),
         axis("Objective gained, in nats", [gain for _, gain in points], least_step=1),
     )
     iterations = counted(len(points), "iteration")
-    ending = "converged after" if findings.converged else "had not converged at its cap of"
+    ending = "converged after" if findings.converged else "stopped, without converging, after"
     caption = (
         f"The joint model's fit {ending} {iterations}. Its objective, the log evidence less a "
         f"price for each term, started at {number(findings.first_objective, ',.0f')} nats."

@@ -114,7 +114,9 @@ def pair_map(pairs: Sequence[PairEvidence], rules: Sequence[RuleEvidence]) -> Ht
     return card(
         "Evidence for each lag pair",
         "In nats: how much better “some machines follow this pair” explains the spins than "
-        "“no rule at all”. A real rule lends some evidence to other pairs too.",
+        "“no rule at all”. A real rule lends some evidence to other pairs too."
+        + " Rules of other lags than these are not on the map."
+        * bool(kept - {(), *evidence}),
         tag("p.x-label", "Farther lag"),
         tag("div.beside", tag("p.side-label", "Nearer lag"), table("map", header, rows)),
         legend(ramp="Weak to strong", kept="✓ Kept as a rule"),

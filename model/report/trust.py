@@ -87,7 +87,8 @@ def backtest_card(backtest: Sequence[Losses]) -> Html | None:
     ]
     caption = (
         f"{counted(backtest[0].spins, 'logged spin')}, each forecast from the ticks before it. "
-        "A lower loss is better. The small figure is what a method expected of itself: a loss far "
-        "above it means false confidence. The baseline only counts recent payouts."
+        "Log loss is the mean surprise, in nats, and Brier loss the squared error: lower is "
+        "better. A loss far above the small figure, which the method expected of itself, means "
+        "false confidence. The last method is a baseline that only counts recent payouts."
     )
     return card("Backtest", caption, table("backtest", ["Method", "Log loss", "Brier loss"], rows))
