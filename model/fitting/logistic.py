@@ -1,6 +1,6 @@
 """The derivatives by the constants that enter the logits: a logistic regression on drawn paths.
 
-    logit P(win)       = win(type) + K·s·m·X + Σ coefficient·feature + about τ·Z·P(big | win) + …
+    logit P(win)       = win(type) + K·s·m·X + Σ coefficient·feature + what Z adds + …
     logit P(big | win) = size(type) + τ·Z
 
 With the columns of a design matrix F, score = Fᵀ·residuals and information = Fᵀ·variances·F. A
@@ -25,11 +25,16 @@ SAMPLE = 56
 def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> None:
     """What a machine's wins and losses say."""
     level: dict[Name, float] = {("win", machine.kind): 1.0}
+    # The intercept moves with τ by Z·P(big | Z), and with the size by P(big | Z) − P(big | 0).
+    down, plain, up = (mechanism.profile(machine.kind, regime).big for regime in (-1, 0, 1))
+    mean, half, size = (up + down) / 2, (up - down) / 2, ("size", machine.kind)
+    if any(machine.regime):
+        level |= {"size_tilt": half, size: mean - plain}
     rule: dict[Name, float] = {"strength": 1.0}
     design: list[tuple[dict[Name, float], Sequence[float]]] = [
         (level, (1.0,) * len(machine.residuals)),
         (rule, machine.pattern),
-        ({"size_tilt": mechanism.profile(machine.kind, 0).big}, machine.regime),
+        ({"size_tilt": mean, size: half}, machine.regime),
     ]
     for name, slopes in machine.pattern_slopes.items():
         # The ramp, being positive, is fitted by its logarithm.
