@@ -4,7 +4,9 @@ from itertools import pairwise, product
 from math import exp, fsum, log, pi, prod, sqrt
 
 import pytest
-from model.inference.offset import BLOCK, Quadratic, posterior
+
+from model.inference.offsets import Quadratic, laplace
+from model.inference.settings import BLOCK
 
 STEP = 0.1
 GRID = [n * STEP for n in range(-25, 26)]
@@ -16,7 +18,7 @@ def normal(x, variance):
 
 
 def likelihood(block, u):
-    return exp(block.slope * (u - block.guess) - block.curvature * (u - block.guess) ** 2 / 2)
+    return exp(block.score * (u - block.guess) - block.information * (u - block.guess) ** 2 / 2)
 
 
 @pytest.mark.parametrize("memory", [None, 12.0])
@@ -37,7 +39,7 @@ def test_the_posterior_equals_the_integral(memory):
     means = [fsum(w * path[n] for path, w in weights.items()) / total for n in range(3)]
     squares = [fsum(w * path[n] ** 2 for path, w in weights.items()) / total for n in range(3)]
 
-    found = posterior(BLOCKS, spread, memory)
+    found = laplace(BLOCKS, spread, memory)
 
     assert found.log_evidence == pytest.approx(log(total), abs=1e-8)
     assert found.means == pytest.approx(means, abs=1e-8)

@@ -12,7 +12,7 @@ import reference
 from bench.truth import true_mechanism
 from model.contest.score import CONDITIONS
 from model.episode import UNSEEN
-from model.inference.infer import forecast
+from model.inference.posterior import forecast
 from model.rule import parity
 from model.simulate.constants import DrawnRule
 from model.simulate.play import simulate_episode
