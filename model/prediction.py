@@ -2,16 +2,20 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from .api import as_params, fit, forecast
 from .contest.kit import Kit
 from .contest.submission import Forecasts
 from .episode import MAX_LAG, UNKNOWN_TYPE, UNSEEN, Episode, total_spins
 from .errors import HouseEdgeError, Notice
-from .methods.registry import BASELINES, Request
+from .methods.registry import BASELINES, JOINT, Request
 from .params import Origin, Params
 from .support.workers import SERIAL, Workers, sharing
+
+if TYPE_CHECKING:
+    from .inference.posterior import Posterior
 
 FEWEST_WINS = 300  # about half an episode of the contest
 FAR_RICHER = 10  # histories with this many times the wins of a thin train split teach far more
@@ -25,6 +29,7 @@ class Prediction(NamedTuple):
     notice: str | None  # one line on what was done, unless the stored parameters simply applied
     fit: Params | None  # set if the parameters were fitted just now
     doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
+    posteriors: Sequence["Posterior"] = ()  # by episode; only if asked for, and of the joint model
 
 
 def predict(
@@ -35,13 +40,14 @@ def predict(
     method: Request | None = None,
     refit: bool = True,
     workers: Workers | int = SERIAL,
+    posteriors: bool = False,
 ) -> Prediction:
     """Forecast a split, fitting first unless the stored parameters come from the train split."""
     if not isinstance(kit, Kit):
         raise HouseEdgeError(f"found a {type(kit).__name__} for the kit; use `read_kit(path)`")
     stored = None if stored is None else as_params(stored)
     with sharing(workers) as pool:
-        return _predict(kit, split, stored, method, refit, pool)
+        return _predict(kit, split, stored, method, refit, pool, posteriors)
 
 
 def _predict(
@@ -51,6 +57,7 @@ def _predict(
     method: Request | None,
     refit: bool,
     workers: Workers,
+    posteriors: bool,
 ) -> Prediction:
     try:
         stored = stored.for_method(method) if stored and method else stored
@@ -74,9 +81,25 @@ def _predict(
     else:
         params, notice = _without_train(kit, split, episodes, stored, method, workers)
     _note_new_types(episodes, params.origin.types if params.origin else _types(train))
-    forecasts = forecast(episodes, params, workers)
+    forecasts, found = _infer(episodes, params, workers, posteriors)
     fresh = None if params is stored else params
-    return Prediction(episodes, forecasts, params, notice, fresh, _cut_short(episodes, split))
+    return Prediction(
+        episodes, forecasts, params, notice, fresh, _cut_short(episodes, split), found
+    )
+
+
+def _infer(
+    episodes: list[Episode], params: Params, workers: Workers, posteriors: bool
+) -> tuple[Forecasts, list["Posterior"]]:
+    """A posterior holds the forecasts, so that no episode is inferred twice."""
+    if not posteriors or params.method != JOINT:
+        return forecast(episodes, params, workers), []
+    from .inference.posterior import posterior
+
+    found = workers.map(partial(posterior, mechanism=params.state), episodes)
+    query_ids = [machine.query_id for episode in episodes for machine in episode.machines]
+    forecasts = [machine.forecast for each in found for machine in each.machines]
+    return Forecasts(zip(query_ids, forecasts, strict=True)), found
 
 
 def fit_split(

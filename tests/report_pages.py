@@ -33,7 +33,7 @@ SEVERAL = (
 def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **options):
     """The page and the prediction behind it. Nothing is refitted unless `options` say so."""
     kit = read_kit(path)
-    prediction = predict(kit, split, stored, **{"refit": False, **options})
+    prediction = predict(kit, split, stored, posteriors=True, **{"refit": False, **options})
     return report_html(kit, split, prediction, stored, workers), prediction
 
 

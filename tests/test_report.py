@@ -59,9 +59,12 @@ def machines(page):
     return [machine for episode in page.data["episodes"] for machine in episode["machines"]]
 
 
-def test_rows_are_the_submissions(validation):
-    page, prediction, _ = validation
-    rows = submission_text(prediction.forecasts).splitlines()[1:]
+def test_rows_are_the_submissions(small_kit, validation):
+    page, plain = (
+        validation[0],
+        predict(read_kit(small_kit), "validation", TRUE_PARAMS, refit=False),
+    )
+    rows = submission_text(plain.forecasts).splitlines()[1:]
     assert sorted(machine["row"] for machine in machines(page)) == rows
 
 
@@ -88,7 +91,7 @@ def test_episodes_show_the_posterior_and_so_the_hidden_truth(small_splits):
     for simulated in small_splits["validation"]:
         episode = simulated.episode
         found = posterior(episode, MAIN)
-        data = episode_data(MAIN, Case(episode, [m.forecast for m in found.machines], []))
+        data = episode_data(MAIN, Case(episode, [m.forecast for m in found.machines], [], found))
         assert data["hot"] == pytest.approx([100 * p for p in found.hot], abs=0.5)
         assert list(data["conditions"].values()) == pytest.approx(found.conditions, abs=1e-4)
         if simulated.condition == "short_history":

@@ -47,7 +47,9 @@ def run(args: Namespace, console: Console) -> None:
             console.wrote(what, outputs[name].name, text.encode())
 
         console.progress("Fitting")
-        validation = predict(kit, "validation", None, method=args.method, workers=workers)
+        validation = predict(
+            kit, "validation", None, method=args.method, workers=workers, posteriors=True
+        )
         if validation.fit:
             console.result(describe(validation.fit))
         console.progress("Forecasting")

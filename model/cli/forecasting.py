@@ -40,11 +40,23 @@ def stored_params(args: Namespace) -> Params | None:
 
 
 def predict(
-    args: Namespace, kit: Kit, split: str, stored: Params | None, workers: Workers, console: Console
+    args: Namespace,
+    kit: Kit,
+    split: str,
+    stored: Params | None,
+    workers: Workers,
+    console: Console,
+    posteriors: bool = False,
 ) -> prediction.Prediction:
     console.progress(f"Forecasting {split}")
     made = prediction.predict(
-        kit, split, stored, method=args.method, refit=not args.no_refit, workers=workers
+        kit,
+        split,
+        stored,
+        method=args.method,
+        refit=not args.no_refit,
+        workers=workers,
+        posteriors=posteriors,
     )
     for line in filter(None, [made.notice, *made.doubts]):
         console.note(f"note: {line}")

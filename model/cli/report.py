@@ -27,7 +27,7 @@ def run(args: Namespace, console: Console) -> None:
     split = chosen_split(args, kit)
     with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
         stored = stored_params(args)
-        prediction = predict(args, kit, split, stored, workers, console)
+        prediction = predict(args, kit, split, stored, workers, console, posteriors=True)
         console.progress("Drawing the report")
         content = report_html(kit, split, prediction, stored, workers).encode()
         output.write(content)

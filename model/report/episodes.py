@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..contest.answers import Answer, query_error
 from ..contest.submission import SMALLEST, submission_text
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
-from ..inference.posterior import MachinePosterior, posterior
+from ..inference.posterior import MachinePosterior, Posterior
 from ..mechanism import Mechanism
 from .chain import named_conditions
 from .equation import parts
@@ -24,11 +24,12 @@ class Case(NamedTuple):
     episode: Episode
     forecasts: list[Forecast]
     answers: list[Answer]
+    posterior: Posterior | None
 
 
 def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
     """What there is to show. Only the joint model has a mechanism, and so a posterior."""
-    episode, forecasts, answers = case
+    episode, forecasts, answers, found = case
     machines = list(map(_machine, episode.machines, forecasts))
     data: Data = {"id": episode.episode_id, "cutoff": episode.cutoff, "seen": episode.seen_spins()}
     data["short"] = episode.is_short()
@@ -41,8 +42,7 @@ def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
         # A short history is no kind of change: its machines are stable. A chain's are not labelled.
         if not (mechanism and mechanism.chain):
             data["change"] = "stable" if condition == "short_history" else condition
-    if mechanism:
-        found = posterior(episode, mechanism)
+    if mechanism and found:
         conditions = named_conditions(mechanism, found.conditions)
         data["conditions"] = {name: round(p, 4) for name, p in conditions.items()}
         data["hot"] = [round(100 * p) for p in found.hot] if mechanism.hot_effect else None

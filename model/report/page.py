@@ -2,9 +2,9 @@
 
 import json
 from base64 import b64encode
-from functools import partial
 from hashlib import sha256
 from importlib.resources import files
+from itertools import zip_longest
 from string import Template
 
 from .. import api
@@ -40,12 +40,12 @@ WITHOUT_ANSWERS = "This split has no answers, so the forecaster is judged on wha
 def report_html(
     kit: Kit, split: str, prediction: Prediction, stored: Params | None, workers: Workers
 ) -> str:
-    """The page for a prediction. `stored` is what the prediction started from, if anything."""
+    """The page for a prediction with posteriors. `stored` is what it started from, if anything."""
     params, forecasts = prediction.params, prediction.forecasts
     answers = read_answers(kit, split) if forecasts and kit.has_answers(split) else None
     scoring = workers.start(_scores, kit, prediction, answers) if answers else None
     mechanism = params.state if params.method == JOINT else None
-    episodes = workers.map(partial(episode_data, mechanism), _cases(prediction, answers))
+    episodes = [episode_data(mechanism, case) for case in _cases(prediction, answers)]
     diagnosis = api.diagnose(prediction.episodes, params, workers)
     scores = scoring() if scoring else {}
     if answers:
@@ -78,14 +78,16 @@ def _replaced(stored: Params, used: Params) -> bool:
 
 
 def _cases(prediction: Prediction, answers: Answers | None) -> list[Case]:
-    return [
+    cases = [
         Case(
             episode,
             [prediction.forecasts[machine.query_id] for machine in episode.machines],
             [answers.queries[machine.query_id] for machine in episode.machines] if answers else [],
+            posterior,
         )
-        for episode in sorted(prediction.episodes, key=lambda episode: episode.episode_id)
+        for episode, posterior in zip_longest(prediction.episodes, prediction.posteriors)
     ]
+    return sorted(cases, key=lambda case: case.episode.episode_id)
 
 
 def _scores(kit: Kit, prediction: Prediction, answers: Answers) -> dict[str, Score]:
