@@ -72,16 +72,16 @@ class Mixture(NamedTuple):
     components: list[list[Component]]  # by machine, for the likely conditions
 
 
-def log_joints(conditions: Sequence[Condition], prior: Changes) -> list[float]:
+def log_joints(log_evidences: Sequence[float], prior: Sequence[float]) -> list[float]:
     """log P(condition, spins)."""
     log_priors = [safe_log(share) for share in normalised(prior)]
     log_priors[STABLE] = max(log_priors[STABLE], -700.0)  # the spins may rule every change out
-    return [p + each.log_evidence for p, each in zip(log_priors, conditions, strict=True)]
+    return [p + evidence for p, evidence in zip(log_priors, log_evidences, strict=True)]
 
 
 def mixture(conditions: Sequence[Condition], prior: Changes, pruning: Pruning) -> Mixture:
     """Bayes' rule for the condition."""
-    logs = log_joints(conditions, prior)
+    logs = log_joints([each.log_evidence for each in conditions], prior)
     posterior = softmax(logs)
     likely = [
         c.components() for c, p in zip(conditions, posterior, strict=True) if p > pruning.condition

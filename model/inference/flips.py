@@ -4,7 +4,7 @@ Prefix sums of the log-likelihoods give the likelihood of a flip at every step f
 
     log P(spins | flip at f) = prefix_s(f) + prefix_s·m′(cutoff) − prefix_s·m′(f)
 
-A ramp is a few such flips in a row. The conditions differ in where the sum over f stands.
+A ramp is a few such flips in a row. `pooling` sums over f.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from operator import add, sub
 from typing import NamedTuple
 
 from ..mechanism import Changes, Mechanism
-from ..support.numerics import drawn, safe_log
+from ..support.numerics import drawn
 from . import change_model
 from .change_model import (
     DRIFT,
@@ -29,12 +29,12 @@ from .change_model import (
     Path,
     Segment,
 )
+from .pooling import ByFlip, Curves, Pooled, drift, shared, times
 from .settings import ANY_TIME, STAIRS, Pruning
 from .timeline import Timeline
 
 SIGNS = {1.0: 0.5, -1.0: 0.5}  # the prior on s
 RANGE_BINS = 100  # for the fit, flip times are counted in whole percentages of the cutoff
-ByFlip = dict[int, float]  # a number for each flip time; a missing one is 0
 
 
 class Start(NamedTuple):
@@ -44,18 +44,6 @@ class Start(NamedTuple):
     hypothesis: Emissions
     sign: float
     log_prior: float
-
-
-class Curves:
-    """P(start, spins | flip at f) / e^scale for one machine, wherever that is not negligible."""
-
-    def __init__(self, scale: float, by_start: dict[Start, ByFlip]) -> None:
-        self.scale, self.by_start = scale, by_start
-        self.total: ByFlip = {}  # P(spins | flip at f) / e^scale
-        for curve in by_start.values():
-            self.total |= (
-                {f: p + self.total.get(f, 0.0) for f, p in curve.items()} if self.total else curve
-            )
 
 
 class Shape(NamedTuple):
@@ -99,12 +87,12 @@ def mix(
         step, slope = (Shape(mechanism.level_after, ramp) for ramp in (0.0, mechanism.ramp))
         curves = [_abrupt(own, step, pruning.flip_margin) for own in machines]
         build = partial(_Components, timeline=timeline, least=pruning.component)
-        conditions[DRIFT] = _drift(curves, prior, build(DRIFT, slope))
-        conditions[SHARED] = _shared(curves, prior, build(SHARED, step))
-        logs = change_model.log_joints(conditions, changes)
+        conditions[DRIFT] = build(DRIFT, slope).of(curves, drift(curves, prior))
+        conditions[SHARED] = build(SHARED, step).of(curves, shared(curves, prior))
+        logs = change_model.log_joints([each.log_evidence for each in conditions], changes)
         if slope.ramp >= STAIRS and logs[DRIFT] + pruning.ramp_slack * len(machines) >= max(logs):
             curves = [_ramped(each, prior, slope, timeline, pruning.ramp_share) for each in curves]
-            conditions[DRIFT] = _drift(curves, prior, build(DRIFT, slope))
+            conditions[DRIFT] = build(DRIFT, slope).of(curves, drift(curves, prior))
     return change_model.mixture(conditions, changes, pruning)
 
 
@@ -120,7 +108,7 @@ def flip_prior(timeline: Timeline, flip_range: tuple[float, float]) -> ByFlip:
     return dict(enumerate(sparse + by_tick[timeline.dense_from :]))
 
 
-def _abrupt(hypotheses: Sequence[Emissions], shape: Shape, margin: float) -> Curves:
+def _abrupt(hypotheses: Sequence[Emissions], shape: Shape, margin: float) -> Curves[Start]:
     """One machine's curves for a flip from one step to the next."""
     logs = {}
     for number, hypothesis in enumerate(hypotheses):
@@ -140,10 +128,10 @@ def _abrupt(hypotheses: Sequence[Emissions], shape: Shape, margin: float) -> Cur
 
 
 def _ramped(
-    abrupt: Curves, prior: ByFlip, shape: Shape, timeline: Timeline, share: float
-) -> Curves:
+    abrupt: Curves[Start], prior: ByFlip, shape: Shape, timeline: Timeline, share: float
+) -> Curves[Start]:
     """The same for a gradual flip. Away from plausible flip times, the abrupt one stands in."""
-    weights = {start: _times(curve, prior) for start, curve in abrupt.by_start.items()}
+    weights = {start: times(curve, prior) for start, curve in abrupt.by_start.items()}
     least = share * max([max(each.values()) for each in weights.values()])
     curves, slack = dict(abrupt.by_start), int(shape.ramp / 3)  # how far off an abrupt flip may be
     for start, by_flip in weights.items():
@@ -169,24 +157,21 @@ def _stair_log_likelihoods(start: Start, shape: Shape, flips: range) -> list[flo
 
 
 class _Components(NamedTuple):
-    """Makes a machine's components under one condition: one for each start."""
+    """Makes the machines' components under one condition: one for each start."""
 
     condition: int
     shape: Shape
     timeline: Timeline
     least: float
 
-    def of(self, machine: Curves, prior: ByFlip) -> list[Component]:
-        """`prior` is what is known of the flip time without this machine."""
-        joints = {
-            start: _rescaled(_times(curve, prior)) for start, curve in machine.by_start.items()
-        }
-        total = fsum([mass for mass, _ in joints.values()])
-        return [
-            self._component(start, mass / total, flips)
-            for start, (mass, flips) in joints.items()
-            if mass > self.least * total
-        ]
+    def of(self, machines: Sequence[Curves[Start]], pooled: Pooled) -> Condition:
+        def components() -> list[list[Component]]:
+            return [
+                [self._component(*each) for each in machine.posterior(cavity, self.least)]
+                for machine, cavity in zip(machines, pooled.cavities(), strict=True)
+            ]
+
+        return Condition(pooled.log_evidence, components)
 
     def _component(self, start: Start, weight: float, flips: ByFlip) -> Component:
         steps, shape, tick = self.timeline.steps, self.shape, self.timeline.tick
@@ -223,32 +208,3 @@ class _Components(NamedTuple):
                 )
         when = self.timeline.tick(flip) * RANGE_BINS // (self.timeline.cutoff + 1)
         return Path(segments, [(("flip", when), 1)])
-
-
-def _drift(machines: Sequence[Curves], prior: ByFlip, components: _Components) -> Condition:
-    """P(spins | drift) = Π_machines Σ_f P(f)·P(spins | f)."""
-    logs = [m.scale + safe_log(fsum(_times(m.total, prior).values())) for m in machines]
-    return Condition(fsum(logs), lambda: [components.of(machine, prior) for machine in machines])
-
-
-def _shared(machines: Sequence[Curves], prior: ByFlip, components: _Components) -> Condition:
-    """P(spins | shared change) = Σ_f P(f)·Π_machines P(spins | f)."""
-    log_evidence, flips = 0.0, prior
-    for machine in machines:  # Bayes' rule for f, one machine at a time
-        evidence, flips = _rescaled(_times(machine.total, flips))
-        log_evidence += machine.scale + safe_log(evidence)
-    # Dividing a machine's own part out again leaves the cavity message: what the others say of f.
-    return Condition(
-        log_evidence,
-        lambda: [components.of(m, {f: p / m.total[f] for f, p in flips.items()}) for m in machines],
-    )
-
-
-def _times(curve: ByFlip, other: ByFlip) -> ByFlip:
-    return {f: p * other[f] for f, p in curve.items() if f in other}
-
-
-def _rescaled(curve: ByFlip) -> tuple[float, ByFlip]:
-    """A curve's sum, and the curve divided by it."""
-    total = fsum(curve.values())
-    return total, {f: p / total for f, p in curve.items() if p}
