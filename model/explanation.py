@@ -6,12 +6,11 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from math import fsum
-from operator import itemgetter
 from typing import Any
 
-from .contest.submission import DECIMALS, PROBABILITY_COLUMNS
+from .contest.submission import DECIMALS, PROBABILITY_COLUMNS, Forecasts
 from .episode import Episode, Forecast, Machine
 from .errors import HouseEdgeError, Notice
 from .inference.posterior import MachinePosterior, Posterior, posterior
@@ -22,6 +21,7 @@ from .support.workers import Workers
 from .words import rule_condition
 
 Row = dict[str, Any]
+NOT_JOINT = "{} infers no rules, changes or hot state; the method joint does"
 COLUMNS = (
     *("query_id", "episode_id", "machine_id", "machine_type", "signal", "cutoff"),
     *("lags", "size_lag", "rule", "p_rule", "p_changed", "change_tick", "offset", "p_odd"),
@@ -34,29 +34,40 @@ def rows(episodes: Sequence[Episode], fitted: Fitted, by: str, workers: Workers)
     """A row for each machine, or for each of its ticks."""
     if by not in ("machine", "tick"):
         raise HouseEdgeError(f"found by={by!r}, expected 'machine' or 'tick'")
+    if isinstance(mechanism := fitted.state, Mechanism):
+        posteriors = workers.map(partial(posterior, mechanism=mechanism), episodes)
+        tabulate = _by_machine if by == "machine" else _by_tick
+        return [*chain(*map(partial(tabulate, mechanism), episodes, posteriors))]
+    if by == "tick":
+        raise HouseEdgeError(NOT_JOINT.format(fitted.method))
+    return _forecasts_only(fitted.method, episodes, chain(*workers.map(fitted.forecast, episodes)))
+
+
+def rows_from(
+    episodes: Sequence[Episode], fitted: Fitted, forecasts: Forecasts, found: Sequence[Posterior]
+) -> Iterable[Row]:
+    """A row for each machine, from what a prediction has already inferred."""
     if isinstance(fitted.state, Mechanism):
-        each = partial(_by_machine if by == "machine" else _by_tick, fitted.state)
-    else:
-        lack = f"{fitted.method} infers no rules, changes or hot state; the method joint does"
-        if by == "tick":
-            raise HouseEdgeError(lack)
-        warnings.warn(f"only the forecasts are filled in: {lack}", Notice, stacklevel=3)
-        each = partial(_forecasts_only, fitted)
-    return [row for found in workers.map(each, episodes) for row in found]
+        return chain.from_iterable(map(partial(_by_machine, fitted.state), episodes, found))
+    return _forecasts_only(fitted.method, episodes, forecasts.values())
 
 
 def csv_text(machines: Iterable[Row]) -> str:
     """Sorted like a submission. Text is quoted, and none can open a formula, as no ID can."""
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    text.write(",".join(COLUMNS) + "\n")
-    for row in sorted(machines, key=itemgetter("query_id")):
-        writer.writerow(round(x, DECIMALS) if isinstance(x, float) else x for x in row.values())
-    return text.getvalue()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
+        [round(cell, DECIMALS) if isinstance(cell, float) else cell for cell in row.values()]
+        for row in machines
+    )
+    # The closing quote sorts before any character of an ID.
+    return "".join([",".join(COLUMNS) + "\n", *sorted(text.getvalue().splitlines(keepends=True))])
 
 
-def _forecasts_only(fitted: Fitted, episode: Episode) -> list[Row]:
-    return [*map(partial(_row, episode), episode.machines, fitted.forecast(episode))]
+def _forecasts_only(name: str, episodes: Sequence[Episode], found: Iterable[Forecast]) -> list[Row]:
+    notice = f"only the forecasts are filled in: {NOT_JOINT.format(name)}"
+    warnings.warn(notice, Notice, stacklevel=4)
+    machines = [(episode, machine) for episode in episodes for machine in episode.machines]
+    return [_row(*place, forecast) for place, forecast in zip(machines, found, strict=True)]
 
 
 def _row(episode: Episode, machine: Machine, forecast: Forecast) -> Row:
@@ -70,8 +81,7 @@ def _ids(episode: Episode, machine: Machine) -> Row:
     return dict(zip(COLUMNS, ids, strict=False))
 
 
-def _by_machine(mechanism: Mechanism, episode: Episode) -> list[Row]:
-    found = posterior(episode, mechanism)
+def _by_machine(mechanism: Mechanism, episode: Episode, found: Posterior) -> list[Row]:
     shared = _condition(episode, found)
     shared["p_hot"] = _rounded(found.hot_next) if mechanism.hot_effect else None
     return [
@@ -119,8 +129,8 @@ def _changes(machine: MachinePosterior) -> dict[int, float]:
     return {tick: (1 - machine.odd) * p for tick, p in machine.latest_change.items()}
 
 
-def _by_tick(mechanism: Mechanism, episode: Episode) -> list[Row]:
-    found, table = posterior(episode, mechanism), []
+def _by_tick(mechanism: Mechanism, episode: Episode, found: Posterior) -> list[Row]:
+    table = []
     hot = [_rounded(p) if mechanism.hot_effect else None for p in found.hot]
     for machine, own in zip(episode.machines, found.machines, strict=True):
         ids, chances, so_far = _ids(episode, machine), _changes(own), 0.0

@@ -4,6 +4,7 @@ import csv
 from math import fsum
 from pathlib import Path
 from statistics import correlation, median
+from unittest.mock import Mock
 
 import pandas
 import pytest
@@ -11,6 +12,7 @@ from commands import ROOT
 
 from model import HouseEdgeError, explain, fit, forecast, read_params
 from model.errors import Notice
+from model.inference import posterior
 
 SHIPPED = ROOT / "params.json"
 PARAMS = read_params(SHIPPED)
@@ -84,9 +86,12 @@ def test_another_method_gives_only_its_forecasts(episodes, rows):
             explain(episodes, params, by=by)
 
 
-def test_the_command_writes_the_same_rows_and_they_can_be_scored(cli, small_kit, rows):
+def test_the_command_infers_once_and_its_file_can_be_scored(cli, small_kit, rows, monkeypatch):
+    inferred = Mock(wraps=posterior.infer)
+    monkeypatch.setattr(posterior, "infer", inferred)
     flags = ("--split", "validation", "--params", SHIPPED, "--no-refit", "--jobs", 1)
     cli("explain", "--data", small_kit, "--out", "machines.csv", *flags)
+    assert inferred.call_count == 16
     written = pandas.read_csv("machines.csv")
     pandas.testing.assert_frame_equal(
         written, pandas.DataFrame(rows).sort_values("query_id", ignore_index=True), atol=1e-8

@@ -4,9 +4,8 @@ when it changed, its episode's condition, and its forecast.
 
 from argparse import Namespace
 
-from ..api import explain
 from ..contest.kit import read_kit
-from ..explanation import csv_text
+from ..explanation import csv_text, rows_from
 from ..support.output import Output
 from ..support.workers import Workers
 from .console import Console
@@ -24,8 +23,8 @@ def run(args: Namespace, console: Console) -> None:
     kit = read_kit(args.data)
     split = chosen_split(args, kit)
     with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
-        made = predict(args, kit, split, stored_params(args), workers, console)
-        rows = explain(made.episodes, made.params, workers=workers)
+        made = predict(args, kit, split, stored_params(args), workers, console, posteriors=True)
+        rows = rows_from(made.episodes, made.params.fitted, made.forecasts, made.posteriors)
         content = csv_text(rows).encode()
         output.write(content)
-    console.wrote(f"{len(rows):,} rows", args.out, content)
+    console.wrote(f"{len(made.forecasts):,} rows", args.out, content)
