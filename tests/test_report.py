@@ -20,7 +20,7 @@ from model.episode import UNSEEN
 from model.fast.columns import column
 from model.findings import Estimate, Finding, Findings, JointFindings, PairEvidence, RuleEvidence
 from model.inference.posterior import posterior
-from model.mechanism import Effect, RuleShare
+from model.mechanism import Changes, Effect, RuleShare
 from model.methods.registry import BASELINES, JOINT, METHOD_NAMES, REFERENCE, method
 from model.params import Origin, Params
 from model.prediction import predict
@@ -298,7 +298,7 @@ def test_a_refit_shows_its_findings_and_what_changed(adaptation_kit):
 
 def test_only_changes_beyond_the_noise_are_clear():
     estimates = Estimate("strength", 0, 0.02), Estimate("hot_effect", 0, 0.02)
-    findings = Findings(1, 1, JointFindings((), (), estimates, 0, (), True))
+    findings = Findings(100, 1, JointFindings((), (), estimates, 0, (), True))
     signal, peers = MAIN.effects
     state = MAIN._replace(
         strength=2.0,
@@ -319,7 +319,7 @@ def test_only_changes_beyond_the_noise_are_clear():
 
 def fitted(errors, **constants):
     estimates = tuple(Estimate(name, 0, error) for name, error in errors.items())
-    findings = Findings(1, 1, JointFindings((), (), estimates, 0, (), True))
+    findings = Findings(100, 1, JointFindings((), (), estimates, 0, (), True))
     return Params(JOINT, MAIN._replace(**constants), "", findings)
 
 
@@ -341,6 +341,15 @@ def test_time_scales_move_by_factors(name, value, error, clear):
     text = Page(changes_card(stored, used)).text
     assert "The rules are unchanged." in text
     assert ("No constant clearly moved" in text) != clear
+
+
+def test_shares_of_a_few_episodes_are_noise():
+    used = fitted({}, changes=Changes(0.6, 0.2, 0.2))
+    few = used._replace(findings=used.findings._replace(episodes=4))
+    assert [c.clear for params in (used, few) for c in changes(TRUE_PARAMS, params)] == [
+        True,
+        False,
+    ]
 
 
 def test_the_constants_of_an_absent_term_are_not_compared():

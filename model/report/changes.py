@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from math import hypot, isclose, log
+from math import hypot, isclose, log, sqrt
 from typing import NamedTuple
 
 from ..episode import Forecast
@@ -58,8 +58,9 @@ def changes(stored: Params, used: Params) -> list[Change]:
         before, after = (" ".join(method(p.method).describe(p.state)) for p in (stored, used))
         found = [Change("State", before, after, False)]
     else:
-        found = [*_constants(stored, used), _ways(stored.state, used.state)]
-        found += [*_shares(stored.state, used.state), *_types(stored.state, used.state)]
+        noise = _share_noise(stored, used)
+        found = [*_constants(stored, used, noise), _ways(stored.state, used.state)]
+        found += [*_shares(stored.state, used.state, noise), *_types(stored.state, used.state)]
     return [change for change in found if change.stored != change.refitted]
 
 
@@ -94,11 +95,17 @@ def _table(found: list[Change]) -> Html:
     return table("changes", ["", "Stored", "Refitted"], rows)
 
 
-def _constants(stored: Params, used: Params) -> Iterator[Change]:
+def _share_noise(*fits: Params) -> float:
+    """Two standard errors of a share of n episodes are at most 1/√n."""
+    episodes = [max(fit.findings.episodes, 1) for fit in fits if fit.findings]
+    return max([CLEAR_SHIFT, *[1 / sqrt(count) for count in episodes]])
+
+
+def _constants(stored: Params, used: Params, noise: float) -> Iterator[Change]:
     """A constant that is idle in either is left out. An effect that one lacks is absent there."""
     for old, new in product(fitted_values(stored), fitted_values(used)):
         if _is_same(old, new):
-            yield Change(new.words, old.text, new.text, _moved(old, new))
+            yield Change(new.words, old.text, new.text, _moved(old, new, noise))
     yield from (Change(new.words, "absent", new.text, True) for new in novel_effects(used, stored))
     yield from (Change(old.words, old.text, "absent", True) for old in novel_effects(stored, used))
 
@@ -110,13 +117,11 @@ def _is_same(old: Fitted, new: Fitted) -> bool:
     return old.name == new.name
 
 
-def _moved(before: Fitted, after: Fitted) -> bool:
+def _moved(before: Fitted, after: Fitted, noise: float) -> bool:
     if isinstance(before.value, dict):
-        return any(
-            abs(p - after.value.get(name, p)) > CLEAR_SHIFT for name, p in before.value.items()
-        )
+        return any(abs(p - after.value.get(name, p)) > noise for name, p in before.value.items())
     if isinstance(before.value, tuple):
-        return _shifted(before.value, after.value)
+        return _shifted(before.value, after.value, noise)
     old, new = before.value or 0, after.value or 0
     if not (before.error or after.error):
         return bool(abs(new - old) > CLEAR_PART * max(abs(old), abs(new)))
@@ -133,12 +138,12 @@ def _ways(old: Mechanism, new: Mechanism) -> Change:
     return Change("What a change does", then, now, bool(old.chain) != bool(new.chain))
 
 
-def _shares(old: Mechanism, new: Mechanism) -> Iterator[Change]:
+def _shares(old: Mechanism, new: Mechanism, noise: float) -> Iterator[Change]:
     before = rule_shares(old)
     for rule, now in rule_shares(new).items():
         if then := before.get(rule):
             what = f"Share of machines with {rule_in_words(rule)}"
-            yield Change(what, f"{then:.0%}", f"{now:.0%}", _shifted([then], [now]))
+            yield Change(what, f"{then:.0%}", f"{now:.0%}", abs(now - then) > noise)
 
 
 def _types(old: Mechanism, new: Mechanism) -> Iterator[Change]:
@@ -147,9 +152,9 @@ def _types(old: Mechanism, new: Mechanism) -> Iterator[Change]:
 
     for kind in new.payout_weights | old.payout_weights:
         then, now = (mechanism.payout_weights.get(kind, ()) for mechanism in (old, new))
-        clear = not (then and now) or _shifted(normalised(then), normalised(now))
+        clear = not (then and now) or _shifted(normalised(then), normalised(now), CLEAR_SHIFT)
         yield Change(f"Payout weights of {kind}", text(then), text(now), clear)
 
 
-def _shifted(old: Sequence[float], new: Sequence[float]) -> bool:
-    return any(abs(a - b) > CLEAR_SHIFT for a, b in zip(old, new, strict=True))
+def _shifted(old: Sequence[float], new: Sequence[float], noise: float) -> bool:
+    return any(abs(a - b) > noise for a, b in zip(old, new, strict=True))

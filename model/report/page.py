@@ -53,9 +53,10 @@ def report_html(
     else:
         judged = [trust.backtest_card(diagnosis.backtest), _validation(kit, params, workers)]
     metadata = kit.metadata() if kit.root.child(METADATA) in kit.files else None
-    round_name = [f"{metadata.round} round"] if metadata else []
+    subject = [f"{metadata.round} round"] if metadata else []
+    subject += ["a bare log" if kit.is_log else f"{split} split", f"method {params.method}"]
     return _fill(
-        subject=" · ".join([*round_name, f"{split} split", f"method {params.method}"]),
+        subject=" · ".join(subject),
         headline=summary.headline(params, stored, diagnosis),
         verdict=trust.verdict_lines(diagnosis, prediction.doubts),
         lede=summary.lede(len(forecasts), bool(metadata and metadata.simulated)),

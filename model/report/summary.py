@@ -69,7 +69,8 @@ def origin(prediction: Prediction) -> str:
     if source := prediction.params.origin:
         kit = " of simulated data" if source.simulated else ""
         size = f"{counted(source.spins, 'spin')} in {counted(source.episodes, 'episode')}"
-        text += f", on a {source.split} split{kit}: {size}"
+        part = "a bare log" if source.split == "log" else f"a {source.split} split"
+        text += f", on {part}{kit}: {size}"
     if prediction.notice and not prediction.fit:
         text += ". The data here have too few wins for a new fit"
     return f"{text}."
