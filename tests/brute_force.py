@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise, product, takewhile
-from math import cos, exp, fsum, log, prod, sin, sqrt, tau
+from math import ceil, cos, exp, fsum, log, prod, sin, sqrt, tau
 from typing import NamedTuple
 
 from model.episode import MAX_LAG, PAYOUTS, UNSEEN
@@ -90,7 +90,9 @@ def priors(mechanism, peers):
     has_partner = any(effect.term == "partner" for effect in mechanism.effects)
     partners = range(len(peers) if has_partner else 1)
     spread, shares = mechanism.offset_spread, fsum(share for _, share in mechanism.rules)
-    nodes = {n * spread: exp(-(n**2) / 2) / sqrt(tau) for n in range(-4, 5)} if spread else {0: 1}
+    density = ceil(spread / 0.25)  # nodes to a standard deviation
+    steps = [n / density for n in range(-4 * density, 4 * density + 1)] if spread else []
+    nodes = {n * spread: exp(-(n**2) / 2) / sqrt(tau) / density for n in steps} or {0: 1}
     return {
         (rule, *signs, partner, u): share / shares / 4 / len(partners) * nodes[u]
         for (rule, share), *signs, partner, u in product(

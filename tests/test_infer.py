@@ -10,7 +10,8 @@ from bench.truth import true_mechanism
 from model.episode import PAYOUTS, UNSEEN, Episode, Machine
 from model.inference.posterior import forecast, posterior
 from model.inference.settings import Pruning
-from model.mechanism import Changes, Effect
+from model.mechanism import Changes, Effect, Mechanism, RuleShare
+from model.rule import Rule
 from model.simulate.constants import Term
 from model.simulate.play import simulate_episode
 from model.simulate.worlds import WORLDS
@@ -96,6 +97,22 @@ def test_hidden_partners_come_close_to_enumeration(effect, cutoff):
         gaps.append(found.log_evidence - enumerated.log_evidence)
     assert mean_error(ours, exact) < 0.1 * mean_error(exact, truths) + 5e-5
     assert max(map(abs, gaps)) < 0.2
+
+
+@pytest.mark.parametrize("wins", [0, 1, 5, 10, 15, 19, 20])
+def test_an_offset_far_from_0_is_found(wins):
+    """For a type that seldom wins, one Newton step from 0 lands far beyond such an offset."""
+    rules = (RuleShare(Rule(size_lag=1)),)
+    mechanism = Mechanism(TRUE.payout_weights, rules, offset_spread=2.0)
+    sizes = Random(0).choices(range(1, UNSEEN), TRUE.payout_weights["jackpot"][1:], k=68)
+    spins = bytes(size * (tick * 7 % 20 < wins) for tick, size in enumerate(sizes))
+    episode = Episode("e", len(spins), (Machine("q", "m", "jackpot", 0, spins),))
+    exact = brute_force(mechanism, episode)
+
+    found = posterior(episode, mechanism)
+
+    assert found.log_evidence == pytest.approx(exact.log_evidence, abs=0.4)
+    assert found.machines[0].forecast == pytest.approx(exact.forecast, abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["main", "majority", "weak", "late-flips", "strong-peers"])

@@ -16,7 +16,7 @@ from .change_model import Component, Mixture
 from .hypothesis import RuleHypothesis
 from .offsets import Offset
 from .path_likelihood import PathLikelihood
-from .settings import ROUNDS, Pruning
+from .settings import LONGEST_MOVE, MOST_ROUNDS, ROUNDS, SETTLED, Pruning
 
 
 class Branch(NamedTuple):
@@ -52,13 +52,15 @@ def solve(
     """Integrate over the hot state and the offsets, and correct the mixture's weights for them."""
     pairs = zip(hypotheses, mixture.components, strict=True)
     machines = [_Machine(own, components, mixture.conditions, pruning) for own, components in pairs]
-    for _ in range(ROUNDS):
+    for done in range(1, MOST_ROUNDS + 1):
         messages = [machine.hot_message() for machine in machines]
         everyone = list(map(fsum, zip(*messages, strict=True)))
         filtered = hot_cold.forward(everyone, switch_rate)
         hot = hot_cold.backward(filtered, switch_rate)
         for machine in machines:
             machine.offsets = [each.offset(hot) for each in machine.leading]
+        if done >= ROUNDS and all(machine.is_settled() for machine in machines):
+            break
     corrected = [
         [
             *zip(
@@ -104,8 +106,15 @@ class _Machine:
     def hot_message(self) -> Sequence[float]:
         """log P(spin | hot) − log P(spin | cold) at each step, at the latest offsets."""
         for likelihood, offset in zip(self.leading, self.offsets, strict=False):
-            likelihood.move_to(offset)
+            pairs = zip(offset.means, likelihood.guesses, strict=True)
+            near = [min(max(mean, u - LONGEST_MOVE), u + LONGEST_MOVE) for mean, u in pairs]
+            likelihood.move_to(offset._replace(means=near))
         return blend(self.shares, [each.spins.hot_log_ratios() for each in self.leading])
+
+    def is_settled(self) -> bool:
+        """Whether each offset was worked out at a guess near it."""
+        pairs = zip(self.offsets, self.leading, strict=True)
+        return all(max(map(abs, map(sub, u.means, at.guesses))) < SETTLED for u, at in pairs)
 
     def corrections(
         self, cavity: Iterable[float], together: hot_cold.Filtered, switch_rate: float

@@ -12,7 +12,10 @@ CHAIN_STRIDE = 3  # the chain jumps only this often, which misplaces a jump by a
 CHAIN_EXACT = 16  # but at any of the latest ticks, on which the forecast depends most
 CHAIN_DRAWS = 20  # paths that show when a machine changed, to the nearest 5%
 # The hot state and the offsets
-ROUNDS = 2  # of mean field; a third moves no figure in the benchmarks
+ROUNDS = 2  # of mean field; a third moves no figure in the benchmarks,
+SETTLED = 0.4  # unless an offset still moves by this much, which takes a spread of about 1
+LONGEST_MOVE = 2.0  # of an offset in a round; further out, Newton's step overshoots
+MOST_ROUNDS = 6  # enough to reach a logit at which every spin goes the same way
 BLOCK = 8  # ticks over which a wandering offset counts as constant
 MAX_SPREADS = 5.0  # one offset in two million lies further out than this many standard deviations
 # Gaps
