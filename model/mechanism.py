@@ -129,6 +129,8 @@ class Chain(NamedTuple):
     arrivals: Weights  # a new level
     jumps: tuple[Jumps, Jumps, Jumps, Jumps, Jumps]
     pace: tuple[Weight, ...]  # what multiplies the jumps: up to each of AGES, and beyond
+    keeps_size_lag: Share = 0.5  # P(a new rule goes on with the old one's size lag)
+    keeps_size_sign: Share = 0.5
 
     def mean_jumps(self) -> Jumps:
         """Over the levels that machines start at."""
@@ -154,10 +156,11 @@ class Mechanism(NamedTuple):
     offset_memory: float | None = None  # if set, u's correlation over n ticks is exp(−n / this)
     changes: Changes = Changes(1.0, 0.0, 0.0)  # the prior for a full history
     short_changes: Changes = Changes(1.0, 0.0, 0.0)  # and for a short one
+    strength_spread: float = 0.0  # the standard deviation of the machines' K, as a share of it
     level_after: float = -1.0  # where a flip takes m
     ramp: float = 0.0  # ticks over which a drifting m(t) gets there
     flip_range: tuple[Share, Share] = (0.0, 1.0)  # the middles of flips, as fractions of the cutoff
-    chain: Chain | None = None  # if set, it describes the changes, instead of the three above
+    chain: Chain | None = None  # if set, it describes the changes, instead of the four above
 
     def profile(self, kind: str, regime: int) -> Profile:
         """For a type, in the size regime Z; 0 stands for a rule without a size lag."""

@@ -27,7 +27,12 @@ def _from_format_1(document: Document) -> Document:
             effects = [
                 {"term": t, "setting": s, "coefficients": [c]} for t, s, c in terms if c != 0
             ]
-            state |= {"effects": effects, "level_after": -1.0, "chain": None}
+            state |= {
+                "effects": effects,
+                "strength_spread": 0.0,
+                "level_after": -1.0,
+                "chain": None,
+            }
     match document:
         case {"findings": {"joint": {"estimates": [*estimates]}}}:
             for estimate in estimates:

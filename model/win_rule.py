@@ -136,9 +136,9 @@ TERMS = {
             penalty=3.0,
         ),
         Term("own_win", "ε", "its own win at lag {}", lambda view, _: [view.wins], Search.LAGS),
-        Term("paid_2", "κ", "its own payout of 2 or more at lag {}", _paid(2), Search.LAGS),
-        Term("paid_5", "κ", "its own payout of 5 or more at lag {}", _paid(5), Search.LAGS),
-        Term("paid_20", "κ", "its own payout of 20 at lag {}", _paid(20), Search.LAGS),
+        Term("paid_2", "ν", "its own payout of 2 or more at lag {}", _paid(2), Search.LAGS),
+        Term("paid_5", "ν", "its own payout of 5 or more at lag {}", _paid(5), Search.LAGS),
+        Term("paid_20", "ν", "its own payout of 20 at lag {}", _paid(20), Search.LAGS),
         Term("loss_run", "π", "a run of up to {} losses", _run(of_losses=True), RUNS),
         Term("win_run", "π", "a run of up to {} wins", _run(of_losses=False), RUNS),
         Term("cycle", "A", "a cycle of {} ticks", _cycle, Search.PERIODS),
@@ -189,6 +189,9 @@ CONSTANTS = {
     "switch_rate": Constant("ρ", "hot/cold switch rate", Range(1e-5, 0.5), absent=0.5),
     "offset_spread": Constant("σ", "offset spread", Range(0, 3), 1.5),
     "offset_memory": Constant("T", "offset memory, ticks", Range(1, 1e6), 8.0, absent=None),
+    "strength_spread": Constant(
+        "κ", "spread of the rule strength, as a share", Range(0, 0.49), 8.0
+    ),
     "level_after": Constant("m′", "level after a change", Range(-3, 3), 8.0, absent=-1.0),
     "ramp": Constant("r", "ramp, ticks", Range(0, 128)),
 }

@@ -45,6 +45,8 @@ def changes_in_words(mechanism: Mechanism) -> Iterator[str]:
         mechanism.changes
     ):
         yield f"rules {level_in_words(mechanism.level_after)}"
+    if mechanism.strength_spread:
+        yield f"machines differ in their rules' strength, by about {mechanism.strength_spread:.0%}"
 
 
 def level_in_words(level: float) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from ..inference.flips import RANGE_BINS
 from ..inference.settings import ANY_TIME
 from ..mechanism import AGES, SIZES, WEIGHTS, Chain, Changes, Jumps, Mechanism, payout_weights
-from ..support.numerics import dot
+from ..support.numerics import dot, normalised
 from .e_step import Statistics
 from .mixture_weights import PSEUDO_COUNT, Likelihoods
 from .structure import RANGE_PENALTY
@@ -17,10 +17,10 @@ Counts = Mapping[Any, float]
 PRIOR_TICKS = 50  # each rate of jumps starts with half a jump in this many: about one a history
 PACES = range(len(AGES) + 1)
 _RARE = Jumps(5e-3, 2e-3, 1e-3)
-# Every level and jump gets a fair chance, and small levels are brief, as they are within a ramp.
+# Most machines are at ±1, so that K finds its own size; small levels are brief, as in a ramp.
 FIRST_CHAIN = Chain(
-    starts=(0.02, 0.08, 0.2, 0.5, 0.2),
-    arrivals=(0.2, 0.15, 0.15, 0.35, 0.15),
+    starts=(0.01, 0.03, 0.04, 0.9, 0.02),
+    arrivals=(0.25, 0.15, 0.08, 0.5, 0.02),
     jumps=(Jumps(1e-3, 3e-2, 1e-2), Jumps(3e-3, 1e-2, 3e-3), _RARE, _RARE, _RARE),
     pace=(1.0,) * len(PACES),
 )
@@ -96,6 +96,11 @@ def fitted_chain(chain: Chain, counts: Counts) -> Chain:
             (a + PSEUDO_COUNT) / (b + PSEUDO_COUNT) for a, b in zip(seen, expected, strict=True)
         ]
     a, b, c, d, e = rates
-    return Chain(
-        by_size("start"), by_size("arrival"), (a, b, c, d, e), tuple(map(WEIGHTS.clamp, pace))
-    )
+    kept = [
+        normalised([counts.get((name, is_kept), 0.0) + PSEUDO_COUNT for is_kept in (True, False)])[
+            0
+        ]
+        for name in ("keeps_size_lag", "keeps_size_sign")
+    ]
+    paces = tuple(map(WEIGHTS.clamp, pace))
+    return Chain(by_size("start"), by_size("arrival"), (a, b, c, d, e), paces, *kept)

@@ -13,6 +13,7 @@ from .start import Rates
 from .structure import structure, total_penalty
 
 MAX_ITERATIONS = 20  # five times what a usual fit takes
+SETTLED = 50  # near the top, a step gains about this many times less than the one before
 NOISE = 4.0  # nats by which the approximate evidence wobbles from one iterate to the next
 
 
@@ -56,8 +57,8 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
         update = m_step(best.mechanism, best.statistics, sample.rates, may_drop, length)
         is_same = structure(update.mechanism) == structure(best.mechanism)
         # Newton's promise leaves out the shares and the chain, so the last gain must be small too.
-        is_settled = gain < sample.tolerance * (5 if best.mechanism.chain else 50)
-        if is_same and is_settled and update.promised < sample.tolerance:
+        enough = max(sample.tolerance, NOISE) if best.mechanism.chain else sample.tolerance
+        if is_same and gain < SETTLED * enough and update.promised < enough:
             return Run(best, update, objectives, converged=True)
         if (
             not left

@@ -6,6 +6,7 @@ from functools import partial
 from ..episode import Machine
 from ..mechanism import Changes, Effect, Mechanism, RuleShare
 from ..rule import MAX_REACH
+from ..win_rule import Search, Setting
 from .changes import FIRST_CHAIN
 from .discovery import discover
 from .em import Run, Sample
@@ -16,7 +17,7 @@ Proposal = tuple[Hashable, Callable[[], Mechanism | None]]  # its name, and how 
 WIDE_MACHINES = 120  # for the search to lag 16, which tries eight times as many parities
 FEWEST_UNEXPLAINED = 3  # machines; fewer may be chance
 FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a history could show
-CLEAR_RULES = 20.0  # nats a machine, beyond which nothing else could pass for a rule
+FIRST_SPREAD = 0.25  # halfway to its bound
 
 
 def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Proposal]:
@@ -30,7 +31,7 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
     ]
     unexplained = [machine for chance, machine in machines if chance > 0.5]
     others = [machine for chance, machine in machines if chance <= 0.5]
-    for lead in leads:
+    for lead in sorted(leads, key=lambda lead: -round(lead.evidence, 6)):
         if not lead.is_significant:
             continue
         match lead.subject:
@@ -39,17 +40,44 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
             case ():
                 yield "wander", partial(_wandering, mechanism)
             case "strength":
-                yield from _other_changes(mechanism)
-            case tuple(lags) if lags in rules:
-                yield from _other_changes(mechanism)
+                yield from _other_changes(mechanism).items()
+            case tuple(lags) if lags in rules:  # a known rule acts where it was not thought to
+                yield from (
+                    each for each in _other_changes(mechanism).items() if each[0] != "spread"
+                )
             case tuple():
                 yield "rules", partial(_with_more_rules, mechanism, unexplained + others, sample)
+    for effect in mechanism.effects if sample.may_drop else ():
+        for setting in _neighbours(effect):
+            yield (
+                effect._replace(setting=setting).name,
+                partial(_with_setting, mechanism, effect, setting),
+            )
     if len(unexplained) >= FEWEST_UNEXPLAINED:
         yield "rules", partial(_with_more_rules, mechanism, unexplained, sample)
 
 
 def _with_effect(mechanism: Mechanism, effect: Effect) -> Mechanism:
     return mechanism._replace(effects=(*mechanism.effects, effect))
+
+
+def _neighbours(effect: Effect) -> Sequence[Setting]:
+    """Listed settings that differ by degree, which no score test tells apart."""
+    settings = effect.declaration.settings
+    if isinstance(settings, Search) or effect.declaration.scales_rule:
+        return ()
+    place = settings.index(effect.setting)
+    return [*settings[max(place - 1, 0) : place], *settings[place + 1 : place + 2]]
+
+
+def _with_setting(mechanism: Mechanism, old: Effect, setting: Setting) -> Mechanism | None:
+    new = old._replace(setting=setting)
+    effects = tuple(new if each == old else each for each in mechanism.effects)
+    return (
+        mechanism._replace(effects=effects)
+        if len({e.name for e in effects}) == len(effects)
+        else None
+    )
 
 
 def _wandering(mechanism: Mechanism) -> Mechanism | None:
@@ -61,16 +89,16 @@ def _wandering(mechanism: Mechanism) -> Mechanism | None:
     )
 
 
-def _other_changes(mechanism: Mechanism) -> Iterator[Proposal]:
-    """Whatever the flips had learnt may be a distortion, so both start afresh."""
-    if mechanism.strength and not mechanism.has("level_after"):
-        yield "level", lambda: mechanism._replace(level_after=0.0, chain=None, **FIRST_FLIPS)
-    if mechanism.strength and not mechanism.chain:
-        even = Changes(0.5, 0.5, 0.0)
-        yield (
-            "chain",
-            lambda: mechanism._replace(chain=FIRST_CHAIN, changes=even, short_changes=even),
-        )
+def _other_changes(mechanism: Mechanism) -> dict[str, Callable[[], Mechanism]]:
+    """The cheapest first. What the flips had learnt may be a distortion, so that starts afresh."""
+    if mechanism.chain or not mechanism.strength:
+        return {}
+    even = Changes(0.5, 0.5, 0.0)
+    return {
+        "level": lambda: mechanism._replace(level_after=0.0, **FIRST_FLIPS),
+        "spread": lambda: mechanism._replace(strength_spread=FIRST_SPREAD),
+        "chain": lambda: mechanism._replace(chain=FIRST_CHAIN, changes=even, short_changes=even),
+    }
 
 
 def _with_more_rules(

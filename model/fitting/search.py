@@ -22,6 +22,7 @@ from .scans import Lead, scan
 from .start import first_mechanism, payout_rates
 
 DISCOVERY_MACHINES = 320  # ten for each rule, even if machines draw from all 28 pairs
+CHAIN_MACHINES = 320
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
 PILOT_TOLERANCE, TOLERANCE = 3.0, 0.7
@@ -48,7 +49,9 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     discovery = discover([m for e in _first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
     pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
     run, _ = search(first_mechanism(rates, discovery), pilot)
-    sample = Sample(full, rates, workers, TOLERANCE, may_drop=True)
+    # The chain takes four times as long, and its forecasts' doubt dwarfs that of the constants.
+    used = _first(full, CHAIN_MACHINES) if run.best.mechanism.chain else full
+    sample = Sample(used, rates, workers, TOLERANCE, may_drop=True)
     run, leads = search(run.update.mechanism, sample)
 
     mechanism = run.best.mechanism
@@ -56,7 +59,7 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
         short = [episode for episode in episodes if episode.is_short()]
         mechanism = with_conditions(mechanism, e_step(mechanism, short, workers))
     return JointFit(
-        mechanism, _findings(run, sample, discovery), Scanned(full, run.best.statistics, leads)
+        mechanism, _findings(run, sample, discovery), Scanned(used, run.best.statistics, leads)
     )
 
 

@@ -76,7 +76,10 @@ def tidied(mechanism: Mechanism) -> Mechanism:
         "switch_rate": mechanism.hot_effect,
         "offset_memory": mechanism.offset_spread,
         **dict.fromkeys(("strength", "changes", "short_changes", "chain"), has_rules),
-        **dict.fromkeys(("level_after", "ramp", "flip_range"), has_rules and not mechanism.chain),
+        **dict.fromkeys(
+            ("strength_spread", "level_after", "ramp", "flip_range"),
+            has_rules and not mechanism.chain,
+        ),
     }
     order = sorted(shares, key=lambda rule: (not rule.lags, *rule[:2], rule.size_lag or 0))
     return mechanism._replace(

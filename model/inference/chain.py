@@ -4,7 +4,7 @@ Unless its episode is stable, a machine may jump at any time, and more than once
 level, to a new level, or to a new rule. With α the filtered distribution, for hypothesis h:
 
     α′(h, l) ∝ P(spins | h, l)·[stay(l)·α(h, l) + reversal(l)·α(h, −l) + arrival(l)·inflow(h)]
-    inflow(h) = Σ_l new_level(l)·α(h, l) + P(h)·Σ_h′,l new_rule(l)·α(h′, l)
+    inflow(h) = Σ_l new_level(l)·α(h, l) + Σ_h′ P(h | h′)·Σ_l new_rule(l)·α(h′, l)
 
 Paths are then drawn backwards from the cutoff.
 """
@@ -28,6 +28,7 @@ from .change_model import (
     Component,
     Condition,
     Emissions,
+    Level,
     Mixture,
     Path,
     Segment,
@@ -63,7 +64,7 @@ def mix(
 ) -> Mixture:
     """Sum over the paths of each machine, and over whether the episode is stable."""
     assert mechanism.chain
-    starts = dict(zip(LEVELS, _by_level(mechanism.chain.starts), strict=True))
+    starts = dict(zip(LEVELS, map(Level, _by_level(mechanism.chain.starts)), strict=True))
     stable = change_model.stable(machines, starts, timeline.steps, pruning.component)
     filters = [_Filter(hypotheses, mechanism.chain, timeline) for hypotheses in machines]
     changing = Condition(
@@ -79,7 +80,7 @@ def _by_level(by_size: Sequence[float]) -> list[float]:
     return [*[p / 2 for p in others[::-1]], zero, *[p / 2 for p in others]]
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=1)  # for the machines of one episode
 def _blocks(chain: Chain, timeline: Timeline) -> tuple[list[int], list[Transition]]:
     """The steps at which a jump may come, after 0; and the transition at each."""
     steps, sparse = timeline.steps, timeline.sparse_steps
@@ -110,10 +111,11 @@ class _Filter:
         self.hypotheses, self.timeline = hypotheses, timeline
         self.edges, self.transitions = _blocks(chain, timeline)
         self.arrivals = _by_level(chain.arrivals)
-        self.priors = [exp(each.log_prior) for each in hypotheses]
+        # P(h | h′), by h and then h′
+        self.successions = [[new.succession(old)[0] for old in hypotheses] for new in hypotheses]
         # For each block: P(its state | spins up to its end), and P(the next block's | the same)
         self.beliefs: list[tuple[Belief, Belief]] = []
-        belief = [[prior * p for p in _by_level(chain.starts)] for prior in self.priors]
+        belief = [[exp(h.log_prior) * p for p in _by_level(chain.starts)] for h in hypotheses]
         logs, evidence = [], 1.0
         blocks = zip(*map(self._block_log_likelihoods, hypotheses), strict=True)
         for block, transition in zip(blocks, self.transitions, strict=True):
@@ -141,10 +143,10 @@ class _Filter:
 
     def _moved(self, belief: Belief, transition: Transition) -> Belief:
         _, _, stay, reversal, new_level, new_rule = transition
-        changing_rule = fsum([dot(own, new_rule) for own in belief])
+        changing_rule = [dot(own, new_rule) for own in belief]
         moved = []
-        for own, prior in zip(belief, self.priors, strict=True):
-            inflow = dot(own, new_level) + prior * changing_rule
+        for own, successions in zip(belief, self.successions, strict=True):
+            inflow = dot(own, new_level) + dot(successions, changing_rule)
             states = zip(own, stay, reversed(own), reversal, self.arrivals, strict=True)
             moved.append([p * s + q * r + inflow * a for p, s, q, r, a in states])
         return moved
@@ -179,9 +181,7 @@ class _Filter:
         """Backwards from the state at the cutoff, drawing the move that led to each."""
         segments, stop = [], self.timeline.steps
         events: list[tuple[Hashable, float]] = []
-        threshold = (
-            uniform()
-        )  # the state began where the chance that it had lasted falls below this
+        threshold = uniform()  # a state began where the chance that it had lasted falls below this
         for edge, (belief, moved), transition in zip(
             self.edges[:0:-1], self.beliefs[::-1], self.transitions[::-1], strict=True
         ):
@@ -200,6 +200,9 @@ class _Filter:
                     events.append(((move, transition.age, size), 1))
                 if move in Jumps._fields[1:]:
                     events.append((("arrival", abs(LEVELS[state[1]])), 1))
+                if move == "new_rule":
+                    _, kept = self.hypotheses[number].succession(self.hypotheses[source[0]])
+                    events += [(each, 1) for each in kept]
             if source != state:
                 segments.append(Segment(edge, stop, state[0], LEVELS[state[1]]))
                 state, stop = source, edge
@@ -218,10 +221,11 @@ class _Filter:
             (("new_level", (number, n)), p * transition.new_level[n] * arrival)
             for n, p in enumerate(own)
         ]
-        arrival *= self.priors[number]
-        for source, other in enumerate(belief):
+        for source, (other, chance) in enumerate(
+            zip(belief, self.successions[number], strict=True)
+        ):
             moves += [
-                (("new_rule", (source, n)), p * transition.new_rule[n] * arrival)
+                (("new_rule", (source, n)), p * transition.new_rule[n] * arrival * chance)
                 for n, p in enumerate(other)
             ]
         return moves

@@ -6,7 +6,7 @@ hypotheses at each step, and gives the evidence and the distribution of the *lev
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from math import fsum, inf, log
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from ..mechanism import Changes
 from ..support.numerics import logsumexp, normalised, safe_log, softmax
@@ -14,6 +14,8 @@ from .settings import Pruning
 
 STABLE, DRIFT, SHARED = range(3)  # the conditions, in the order of `Changes`
 Uniform = Callable[[], float]
+Slopes = Mapping[str, float]  # d level / d constant, for the constants of a change model
+NO_SLOPES: Slopes = {}
 
 
 class Emissions(Protocol):
@@ -29,6 +31,17 @@ class Emissions(Protocol):
     def size_prefix(self) -> Sequence[float]:
         """The same for the sizes of the wins. It starts at the part that belongs to no step."""
 
+    def succession(self, before: Self) -> tuple[float, Sequence[Hashable]]:
+        """P(this hypothesis | a new rule follows `before`), and events for the fit to count."""
+
+
+class Level(NamedTuple):
+    prior: float
+    slopes: Slopes = NO_SLOPES
+
+
+Levels = Mapping[float, Level]  # those that a machine may start at
+
 
 class Segment(NamedTuple):
     """Some steps over which a machine stays as it is."""
@@ -37,7 +50,7 @@ class Segment(NamedTuple):
     stop: int
     hypothesis: int  # its position among the machine's hypotheses
     level: float
-    slopes: Mapping[str, float] = {}  # d level / d constant, for those of the change model
+    slopes: Slopes = NO_SLOPES
 
 
 class Path(NamedTuple):
@@ -90,31 +103,30 @@ def mixture(conditions: Sequence[Condition], prior: Changes, pruning: Pruning) -
     return Mixture(logsumexp(logs), posterior, machines)
 
 
-def starts(hypothesis: Emissions, levels: Mapping[float, float]) -> list[tuple[float, float]]:
-    """Each starting level, with log P(hypothesis, level, the sizes of the wins)."""
+def starts(hypothesis: Emissions, levels: Levels) -> list[tuple[float, float, Slopes]]:
+    """Each starting level, log P(hypothesis, level, the sizes of the wins), and its slopes."""
     base = hypothesis.log_prior + hypothesis.size_log_likelihood
     if not hypothesis.has_rule:
-        return [(0.0, base)]
-    return [(level, base + log(share)) for level, share in levels.items()]
+        return [(0.0, base, NO_SLOPES)]
+    return [(level, base + log(prior), slopes) for level, (prior, slopes) in levels.items()]
 
 
 def stable(
-    machines: Sequence[Sequence[Emissions]], levels: Mapping[float, float], steps: int, least: float
+    machines: Sequence[Sequence[Emissions]], levels: Levels, steps: int, least: float
 ) -> Condition:
     """P(spins | stable) = Π_machines Σ_h Σ_level P(h, level)·P(spins | h, level)."""
     logs = [
         {
             (n, level): log_prior + hypothesis.prefix(level)[-1]
             for n, hypothesis in enumerate(hypotheses)
-            for level, log_prior in starts(hypothesis, levels)
+            for level, log_prior, _ in starts(hypothesis, levels)
         }
         for hypotheses in machines
     ]
 
     def component(hypothesis: int, level: float, weight: float) -> Component:
-        path = Path(
-            [Segment(0, steps, hypothesis, level)], [(("start", abs(level)), 1)] if level else []
-        )
+        whole = Segment(0, steps, hypothesis, level, levels[level].slopes if level else NO_SLOPES)
+        path = Path([whole], [(("start", abs(level)), 1)] if level else [])
         return Component(weight, STABLE, path, {level: 1.0}, lambda _: path, dict)
 
     def components(own: dict[tuple[int, float], float]) -> list[Component]:

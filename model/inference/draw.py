@@ -82,7 +82,7 @@ def _described(
 ) -> DrawnMachine:
     rules: dict[Rule, float] = defaultdict(float)
     for branch in machine.branches:
-        rules[machine.hypothesis(branch).traits.rule] += branch.weight
+        rules[machine.hypothesis(branch).rule] += branch.weight
     pattern, regime, gains = [], [], []
     slopes: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(hot))
     for hypothesis, (start, stop, _, level, by_constant) in path.segments:

@@ -9,7 +9,7 @@ A ramp is a few such flips in a row. `pooling` sums over f.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise
 from math import exp, fsum
 from operator import add, sub
@@ -25,6 +25,8 @@ from .change_model import (
     Component,
     Condition,
     Emissions,
+    Level,
+    Levels,
     Mixture,
     Path,
     Segment,
@@ -33,7 +35,8 @@ from .pooling import ByFlip, Curves, Pooled, drift, shared, times
 from .settings import ANY_TIME, STAIRS, Pruning
 from .timeline import Timeline
 
-SIGNS = {1.0: 0.5, -1.0: 0.5}  # the prior on s
+# A binomial stands in for the normal spread of strengths: (standard deviations, weight)
+STRENGTH_NODES = ((-2, 1 / 16), (-1, 4 / 16), (0, 6 / 16), (1, 4 / 16), (2, 1 / 16))
 RANGE_BINS = 100  # for the fit, flip times are counted in whole percentages of the cutoff
 
 
@@ -42,8 +45,9 @@ class Start(NamedTuple):
 
     number: int  # the hypothesis's position among the machine's
     hypothesis: Emissions
-    sign: float
+    sign: float  # s, scaled by the machine's own strength where those differ
     log_prior: float
+    spread_slope: float = 0.0  # d sign / d strength_spread
 
 
 class Shape(NamedTuple):
@@ -80,12 +84,13 @@ def mix(
     pruning: Pruning,
 ) -> Mixture:
     """Sum over hypotheses, signs, conditions and flip times."""
-    stable = change_model.stable(machines, SIGNS, timeline.steps, pruning.component)
+    levels = first_levels(mechanism.strength_spread)
+    stable = change_model.stable(machines, levels, timeline.steps, pruning.component)
     conditions = [stable, IMPOSSIBLE, IMPOSSIBLE]
     if changes.drift or changes.shared_change:
         prior = flip_prior(timeline, mechanism.flip_range)
         step, slope = (Shape(mechanism.level_after, ramp) for ramp in (0.0, mechanism.ramp))
-        curves = [_abrupt(own, step, pruning.flip_margin) for own in machines]
+        curves = [_abrupt(own, levels, step, pruning.flip_margin) for own in machines]
         build = partial(_Components, timeline=timeline, least=pruning.component)
         conditions[DRIFT] = build(DRIFT, slope).of(curves, drift(curves, prior))
         conditions[SHARED] = build(SHARED, step).of(curves, shared(curves, prior))
@@ -96,7 +101,17 @@ def mix(
     return change_model.mixture(conditions, changes, pruning)
 
 
-@lru_cache(maxsize=128)
+def first_levels(spread: float) -> Levels:
+    """The prior on the level before any change."""
+    if not spread:
+        return {1.0: Level(0.5), -1.0: Level(0.5)}
+    return {
+        sign * (1 + spread * node): Level(weight / 2, {"strength_spread": sign * node})
+        for sign in (1, -1)
+        for node, weight in STRENGTH_NODES
+    }
+
+
 def flip_prior(timeline: Timeline, flip_range: tuple[float, float]) -> ByFlip:
     """P(flip at f): even within the range, and never zero outside it."""
     first, last = (round(fraction * timeline.cutoff) for fraction in flip_range)
@@ -108,15 +123,21 @@ def flip_prior(timeline: Timeline, flip_range: tuple[float, float]) -> ByFlip:
     return dict(enumerate(sparse + by_tick[timeline.dense_from :]))
 
 
-def _abrupt(hypotheses: Sequence[Emissions], shape: Shape, margin: float) -> Curves[Start]:
+def _abrupt(
+    hypotheses: Sequence[Emissions], levels: Levels, shape: Shape, margin: float
+) -> Curves[Start]:
     """One machine's curves for a flip from one step to the next."""
     logs = {}
     for number, hypothesis in enumerate(hypotheses):
-        for sign, log_prior in change_model.starts(hypothesis, SIGNS):
+        for sign, log_prior, slopes in change_model.starts(hypothesis, levels):
             before, after = hypothesis.prefix(sign), hypothesis.prefix(sign * shape.level_after)
             ratios = list(map(sub, before, after))  # the prefix log-likelihood ratio
             base = log_prior + after[-1]
-            logs[Start(number, hypothesis, sign, log_prior)] = base, ratios, base + max(ratios)
+            logs[Start(number, hypothesis, sign, log_prior, *slopes.values())] = (
+                base,
+                ratios,
+                base + max(ratios),
+            )
     scale = max([peak for _, _, peak in logs.values()])
     curves = {}
     for start, (base, ratios, peak) in logs.items():
@@ -202,6 +223,8 @@ class _Components(NamedTuple):
             slopes = {"level_after": start.sign * done} if done else {}
             if 0 < done < 1:  # a longer ramp brings each stair nearer to the middle
                 slopes["ramp"] = start.sign * (after - 1) * (0.5 - done) / ramp
+            if start.spread_slope:
+                slopes["strength_spread"] = start.spread_slope * shape.at(done)
             if first < stop or not done:
                 segments.append(
                     Segment(first, stop, start.number, start.sign * shape.at(done), slopes)

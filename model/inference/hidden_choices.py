@@ -1,8 +1,8 @@
 """Terms for which each machine follows one of several columns, such as one partner's wins."""
 
 from collections.abc import Sequence
-from math import fsum, log
-from operator import mul, sub
+from math import expm1, fsum, log, log1p
+from operator import sub
 
 from ..fast.columns import values
 from ..support.numerics import dot, logsumexp, softmax
@@ -13,30 +13,33 @@ from .path_likelihood import PathLikelihood
 def posterior(likelihood: PathLikelihood, hot: Sequence[float]) -> tuple[Choices, float]:
     """P(each column | spins), from a pass that used their plain average.
 
-    Also gives what the evidence of a pass with their weighted average overstates: the cost of
-    having chosen, and the spread that is left around that average.
+    Also gives by how much a pass with their weighted average overstates the evidence, as if that
+    average had been known in advance.
     """
-    history, residuals, variances = (
-        likelihood.history,
-        likelihood.residuals(hot),
-        likelihood.spins.variances(),
-    )
-    spread = history.offset_spread
-    offset_variance = spread**2 / (1 + spread**2 * fsum(variances))
-    choices, excess = {}, 0.0
+    history, variances = likelihood.history, likelihood.spins.variances()
+    residuals = likelihood.residuals(hot)
+    won = [residual > 0 for residual in residuals]
+    chances = list(map(sub, won, residuals))  # P(win), or 0 for a spin that does not count
+    prior, offset = history.offset_spread**2, fsum(likelihood.guesses) / len(likelihood.guesses)
+    offset_variance = prior / (1 + prior * fsum(variances))
 
-    def curvature(shift: Sequence[float]) -> float:
-        """Σ variance·shift², less what the offset can take up."""
-        weighted = list(map(mul, variances, shift))
-        return dot(weighted, shift) - offset_variance * fsum(weighted) ** 2
+    def gain(shifts: Sequence[float]) -> float:
+        """In log-likelihood, as the logits shift, and the offset takes back what it can."""
+        back = offset_variance * dot(variances, shifts)
+        spins = zip(won, chances, shifts, strict=False)
+        logs = [y * (d - back) - log1p(p * expm1(d - back)) for y, p, d in spins]
+        return fsum(logs) + (back * (offset - back / 2) / prior if prior else 0.0)
 
+    choices, overstated = {}, 0.0
     for effect, (average, *_) in history.features.items():
         if effect.declaration.is_hidden_choice:
-            shifts = [list(map(sub, values(c), values(average))) for c in history.columns(effect)]
-            size = effect.size
-            logs = [size * dot(residuals, s) - size**2 * curvature(s) / 2 for s in shifts]
+            size, usual = effect.size, values(average)
+            options = [
+                [size * (x - mean) for x, mean in zip(values(column), usual, strict=True)]
+                for column in history.columns(effect)
+            ]
+            logs = list(map(gain, options))
             choices[effect] = weights = softmax(logs)
-            mean = [dot(weights, step) for step in zip(*shifts, strict=True)]
-            at_mean = size * dot(residuals, mean) - size**2 * curvature(mean) / 2
-            excess += at_mean - (logsumexp(logs) - log(len(logs)))
-    return choices, excess
+            weighted = [dot(weights, step) for step in zip(*options, strict=True)]
+            overstated += gain(weighted) - (logsumexp(logs) - log(len(logs)))
+    return choices, overstated

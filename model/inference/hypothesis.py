@@ -4,86 +4,31 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from math import fsum, log
+from typing import Self
 
-from ..episode import MAX_LAG
-from ..fast.bits import between, with_lags_seen
+from ..fast.bits import between, flags, with_lags_seen
 from ..fast.columns import Column, constant, signs, values
-from ..fast.screen import rule_gains
 from ..fast.tables import Spins
 from ..fast.window import CELLS, Window
 from ..rule import Rule
-from ..support.numerics import safe_log
 from . import gaps
 from .change_model import Segment
-from .gaps import BIG, HIDDEN, LoneSpin, Marginals, Regime
+from .gaps import HIDDEN, LoneSpin, Marginals, Regime
 from .history import History
 from .model import Traits
-from .settings import EXACT_REACH, RECENT_TICKS, SCREEN_PARTS
-
-
-def hypotheses(history: History, change_chance: float, margin: float) -> list["RuleHypothesis"]:
-    """For each type that the machine may be, those whose rough scores are near the best."""
-    kinds, usual = history.model.kinds(history.view.machine.kind), history.usual_logit()
-    found = []
-    for kind in kinds:
-        for rule, log_share in _likely_rules(history, kind, usual, change_chance, margin):
-            size_signs = (1, -1) if rule.size_lag else (0,)
-            log_prior = log_share - log(len(kinds) * len(size_signs))
-            sized = [
-                RuleHypothesis(
-                    history, Traits(kind, rule, sign, history.strength, usual), log_prior
-                )
-                for sign in size_signs
-            ]
-            best = max([each.size_log_likelihood for each in sized])
-            found += [each for each in sized if each.size_log_likelihood >= best - margin]
-    return found
-
-
-def _likely_rules(
-    history: History, kind: str, usual: float, change_chance: float, margin: float
-) -> list[tuple[Rule, float]]:
-    model, start = history.model, history.timeline.dense_from
-    logit = model.profiles[kind, 0].intercept + usual
-    # In the chain a level may be small, and a rule that is too strong would look like none.
-    strength = history.strength / (2 if model.mechanism.chain else 1)
-    parts = min(SCREEN_PARTS, 1 + (history.sets.cutoff - start) // 24)
-    scores, by_part = [], []
-    for rule, log_share in model.rules:
-        gains = (
-            rule_gains(history.sets, rule, logit, strength, start, parts)
-            if rule.lags
-            else [(0.0, 0.0)] * parts
-        )
-        by_part.append([max(plus, minus, 0.0) for plus, minus in gains])
-        unchanged = max(map(fsum, zip(*gains, strict=True)))
-        scores.append(log_share + max(unchanged, fsum(by_part[-1]) + safe_log(change_chance)))
-    best = scores.index(max(scores))
-    least = scores[best] - margin - change_chance * max(by_part[best])
-
-    def has_its_time(own: list[float]) -> bool:
-        """In the chain, a rule may hold for only a part of the history."""
-        leads = [max(mine - theirs, 0.0) for mine, theirs in zip(own, by_part[best], strict=True)]
-        return bool(model.mechanism.chain) and fsum(leads) > margin / 2
-
-    rows = zip(model.rules, scores, by_part, strict=True)
-    return [each for each, score, own in rows if score >= least or has_its_time(own)]
+from .settings import EXACT_REACH, RECENT_TICKS
 
 
 class RuleHypothesis:
     """Its likelihood leaves out the offset, and averages each spin over the hot state."""
 
-    def __init__(self, history: History, traits: Traits, log_prior: float) -> None:
-        self.history, self.traits, self.has_rule = history, traits, bool(traits.rule.lags)
+    def __init__(self, history: History, rule: Rule, traits: Traits, log_prior: float) -> None:
+        self.history, self.traits, self.log_prior = history, traits, log_prior
+        self.rule, self.has_rule = rule, bool(rule.lags)  # `traits` may have kept another size lag
         self.complete = history.sets.complete(traits.rule.inputs, history.timeline.dense_from)
-        self.log_prior = log_prior
-        self.size_log_likelihood = self._big_sizes() + fsum(
-            [
-                count * log_chance
-                for side, counts in self.size_counts(0, history.timeline.steps).items()
-                for count, log_chance in zip(counts, self._log_sizes(side), strict=True)
-            ]
-        )
+        self.size_log_likelihood = history.size_log_likelihoods(traits.kind, traits.rule)[
+            traits.size_sign
+        ]
         self._spins: dict[float, Spins] = {}
         self._prefixes: dict[float, list[float]] = {}
 
@@ -93,19 +38,21 @@ class RuleHypothesis:
         ticks = self.complete & between(start + shift, stop + shift)
         return self.history.sets.size_counts(ticks, self.traits.rule.size_lag)
 
-    def _log_sizes(self, side: int) -> tuple[float, float]:
-        """log P(small | win) and log P(big | win), after a big win (+1) or otherwise (−1)."""
-        profile = self.history.model.profiles[self.traits.kind, side * self.traits.size_sign]
-        return log(profile.sizes[0]), log(profile.big)
-
-    def _big_sizes(self) -> float:
-        """log P(2, 5 or 20 | big win), over all big wins. Only the type matters to it."""
-        profile, spins = (
-            self.history.model.profiles[self.traits.kind, 0],
-            self.history.view.machine.spins,
-        )
-        shares = enumerate(profile.sizes[1:], start=BIG)
-        return fsum([spins.count(outcome, MAX_LAG) * log(p / profile.big) for outcome, p in shares])
+    def succession(self, before: Self) -> tuple[float, list[tuple[str, bool]]]:
+        """P(this hypothesis | a new rule follows `before`), and what that keeps of the old."""
+        model, old, new = self.history.model, before.traits, self.traits
+        kept = []
+        if old.rule.size_lag != self.rule.size_lag:
+            kept.append(("keeps_size_lag", new.rule.size_lag != self.rule.size_lag))
+        if old.size_sign and new.size_sign:
+            kept.append(("keeps_size_sign", old.size_sign == new.size_sign))
+        if old.kind != new.kind or new.rule.size_lag not in (old.rule.size_lag, self.rule.size_lag):
+            return 0.0, kept
+        probability = model.shares[self.rule] / (2 if new.size_sign and not old.size_sign else 1)
+        for name, is_kept in kept:
+            chance = getattr(model.mechanism.chain, name)
+            probability *= chance if is_kept else 1 - chance
+        return probability, kept
 
     @cached_property
     def x(self) -> Column:
@@ -152,20 +99,19 @@ class RuleHypothesis:
         return self._prefixes[level]
 
     def size_prefix(self) -> Sequence[float]:
-        by_side = {side: (0.0, *self._log_sizes(side)) for side in (1, -1)}
-        counted = values(
-            signs(self.complete >> self.history.timeline.shift, self.history.timeline.steps)
+        history, (kind, _, size_sign, *_) = self.history, self.traits
+        shift, steps = history.timeline.shift, history.timeline.steps
+        after_big, otherwise = (
+            (0.0, *history.model.log_sizes[kind, z * size_sign]) for z in (1, -1)
         )
-        steps = zip(
-            counted,
-            values(self.side),
-            self.history.results[self.history.timeline.shift :],
-            strict=False,
-        )
+        counted = flags(self.complete >> shift, steps)
         by_step = [
-            by_side[round(side)][result] if counts > 0 else 0.0 for counts, side, result in steps
+            (after_big if side > 0 else otherwise)[result] if counts else 0.0
+            for counts, side, result in zip(
+                counted, values(self.side), history.results[shift:], strict=False
+            )
         ]
-        return list(accumulate(by_step, initial=self._big_sizes()))
+        return list(accumulate(by_step, initial=history.big_log_likelihood(kind)))
 
     @cached_property
     def lone(self) -> list[tuple[int, int, int]]:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from ..episode import Episode
 from ..mechanism import Changes, Mechanism
+from ..support.numerics import sigmoid
 from ..win_rule import views
 from . import flips, mean_field, odd
 from .history import History
-from .hypothesis import RuleHypothesis, hypotheses
+from .hypothesis import RuleHypothesis
 from .mean_field import Branch, Solution
 from .model import model_of
+from .screening import hypotheses
 from .settings import Pruning
 from .timeline import Timeline
 
@@ -87,22 +89,15 @@ def _judged(options: list[RuleHypothesis], branches: list[Branch]) -> InferredMa
     weight, _, offset, _, likelihood = branches[0]
     # P(spins) = P(component, spins) / P(component | spins)
     log_evidence = likelihood.log_likelihood() + offset.log_evidence - log(weight)
-    return InferredMachine(
-        options, branches, odd.probability(likelihood.history.view.machine.spins, log_evidence)
-    )
+    chance = sigmoid(odd.log_evidence(likelihood.history.counts) - log_evidence)
+    return InferredMachine(options, branches, chance)
 
 
 def _without_odd(found: Inference, changes: Changes, pruning: Pruning) -> Inference:
     """Infer again from the others alone, so that an odd machine's spins mislead none of them."""
     machines = list(found.machines)
     usual = [n for n, machine in enumerate(machines) if machine.odd <= 0.5]
-    own = fsum(
-        [
-            odd.log_evidence(m.history.view.machine.spins) - log(m.odd)
-            for m in machines
-            if m.odd > 0.5
-        ]
-    )
+    own = fsum([odd.log_evidence(m.history.counts) - log(m.odd) for m in machines if m.odd > 0.5])
     if not usual:
         return found._replace(log_evidence=own)
     options, solution = _solve([machines[n].history for n in usual], changes, pruning)

@@ -1,15 +1,15 @@
 """A mechanism, with everything that inference can work out before it sees an episode."""
 
 from functools import cache, partial
-from math import ceil, fsum, log
+from math import ceil, exp, fsum, log
 from typing import NamedTuple
 
 from ..fast.tables import SpinTables
 from ..mechanism import SIZES, Mechanism
 from ..rule import Rule
 from ..support.numerics import normalised, sigmoid
-from .gaps import LoneSpin, Regime, Results, WinProcess, lone_spins
-from .settings import LOGIT_STEP, LONE_WEIGHT, MAX_SPREADS, MOST_STAND_INS
+from .gaps import BIG, LoneSpin, Regime, Results, WinProcess, lone_spins
+from .settings import LOGIT_STEP, LONE_WEIGHT, MAX_SPREADS, MOST_STAND_INS, RARE
 
 REGIMES = (-1, 0, 1)  # the values of Z
 SIGNAL_VARIANCE = 2 / 3  # of a signal that is −1, 0 or 1, evenly
@@ -37,12 +37,20 @@ class Model:
         }
         shares = normalised([share for _, share in mechanism.rules])
         self.rules = [(r, log(p)) for (r, _), p in zip(mechanism.rules, shares, strict=True)]
+        self.shares = {rule: exp(log_share) for rule, log_share in self.rules}
+        # log P(small | win) and log P(big | win); and log P(2, 5 or 20 | big)
+        self.log_sizes = {key: (log(p.sizes[0]), log(p.big)) for key, p in self.profiles.items()}
+        self.log_bigs = {
+            kind: [log(p) for p in normalised(weights[BIG:])]
+            for kind, weights in mechanism.payout_weights.items()
+        }
         # A machine whose signal is not given has it as part of its offset.
         signal = fsum([effect.size for effect in mechanism.effects if effect.term == "signal"])
         self.spread_without_signal = (
             mechanism.offset_spread**2 + SIGNAL_VARIANCE * signal**2
         ) ** 0.5
-        top_level = SIZES[-1] if mechanism.chain else max(1, abs(mechanism.level_after))
+        top_level = max(1, abs(mechanism.level_after)) * (1 + 2 * mechanism.strength_spread)
+        top_level = max(top_level, SIZES[-1] * bool(mechanism.chain))
         terms = [
             abs(coefficient) * (top_level if effect.declaration.scales_rule else 1)
             for effect in mechanism.effects
@@ -52,6 +60,13 @@ class Model:
         reach = intercept + mechanism.strength * top_level + fsum(terms)
         self.tables = SpinTables(
             reach, MAX_SPREADS * self.spread_without_signal, mechanism.hot_effect
+        )
+        chain = mechanism.chain
+        self.has_new_rules = chain is not None and normalised(chain.mean_jumps())[-1] > RARE
+        self.has_new_sizes = (
+            self.has_new_rules
+            and chain
+            and min(chain.keeps_size_lag, chain.keeps_size_sign) < 1 - RARE
         )
         self.process = cache(self._process)
         self.lone_spins = cache(self._lone_spins)

@@ -82,11 +82,11 @@ def _forecast(machine: InferredMachine, situations: list[_Situation]) -> Forecas
     """P(payout | spins) = Σ P(situation | spins)·E P(payout | situation, H, u)."""
     history = machine.history
     known, heat = fsum(history.next_terms.values()), history.model.mechanism.hot_effect
-    weights, forecasts = [machine.odd], [odd.forecast(history.view.machine.spins)]
+    weights, forecasts = [machine.odd], [odd.forecast(history.counts)]
     for probability, (_, _, offset, hot, _), profile, rule_term in situations:
         logit, spread = (
             profile.intercept + rule_term + known + offset.means[-1],
-            sqrt(offset.variances[-1]),
+            sqrt(offset.variances[-1] + history.next_variance),
         )
         wins = [
             chance * weight * sigmoid(logit + state * heat + node * spread)
@@ -102,7 +102,7 @@ def _marginals(machine: InferredMachine) -> MachinePosterior:
     rules: dict[tuple[Rule, int], float] = defaultdict(float)
     changes: dict[int, float] = defaultdict(float)
     for branch in machine.branches:
-        rule = machine.hypothesis(branch).traits.rule
+        rule = machine.hypothesis(branch).rule
         for level, probability in branch.component.next_levels.items():
             sign = (level > 0) - (level < 0) if rule.lags else 0
             rules[rule, sign] += branch.weight * probability

@@ -1,14 +1,15 @@
 """The steps in which inference takes an episode: one a tick, but few for a sparse beginning."""
 
-from typing import NamedTuple
-
 from ..episode import MAX_LAG, UNSEEN, Episode
 from .settings import SPARSE, SPARSE_STRIDE
 
 
-class Timeline(NamedTuple):
-    cutoff: int
-    dense_from: int = 0  # from this tick on, each has a step of its own
+class Timeline:
+    def __init__(self, cutoff: int, dense_from: int = 0) -> None:
+        self.cutoff, self.dense_from = cutoff, dense_from  # from there, each tick has its own step
+        self.sparse_steps = -(-dense_from // SPARSE_STRIDE)
+        self.shift = dense_from - self.sparse_steps  # a dense tick, less its step
+        self.steps = cutoff - self.shift  # before the cutoff
 
     @classmethod
     def of(cls, episode: Episode) -> "Timeline":
@@ -24,20 +25,6 @@ class Timeline(NamedTuple):
             start -= 1
         is_sparse = start > SPARSE_STRIDE and seen(0, start) < SPARSE
         return cls(episode.cutoff, start if is_sparse else 0)
-
-    @property
-    def sparse_steps(self) -> int:
-        return -(-self.dense_from // SPARSE_STRIDE)
-
-    @property
-    def shift(self) -> int:
-        """A dense tick, less its step."""
-        return self.dense_from - self.sparse_steps
-
-    @property
-    def steps(self) -> int:
-        """How many there are before the cutoff."""
-        return self.cutoff - self.shift
 
     def step(self, tick: int) -> int:
         return tick - self.shift if tick >= self.dense_from else tick // SPARSE_STRIDE

@@ -1,0 +1,90 @@
+"""Which rule hypotheses are worth working out for a machine, by rough likelihoods."""
+
+from collections.abc import Iterator
+from math import fsum, log
+
+from ..fast.screen import rule_gains
+from ..rule import Rule
+from ..support.numerics import safe_log
+from .history import History
+from .hypothesis import RuleHypothesis
+from .model import Traits
+from .settings import RARE, SCREEN_PART, SCREEN_PARTS
+
+NEVER = -50.0  # the log prior of a hypothesis that a machine can only come to by a change
+
+
+def hypotheses(history: History, change_chance: float, margin: float) -> list[RuleHypothesis]:
+    """For each type that the machine may be, those whose rough scores are near the best."""
+    kinds, usual = history.model.kinds(history.view.machine.kind), history.usual_logit()
+    found = []
+    for kind in kinds:
+        rules = _likely_rules(history, kind, usual, change_chance, margin)
+        # If the size sign may change with the rule, the whole history cannot rule one out.
+        may_change = history.model.has_new_sizes and len(rules) > 1
+        for rule, log_share in rules:
+            sizes = history.size_log_likelihoods(kind, rule)
+            least, log_prior = (
+                max(sizes.values()) - margin,
+                log_share - log(len(kinds) * len(sizes)),
+            )
+            found += [
+                RuleHypothesis(
+                    history, rule, Traits(kind, rule, sign, history.strength, usual), log_prior
+                )
+                for sign, log_likelihood in sizes.items()
+                if log_likelihood >= least or may_change
+            ]
+    return [*found, *_with_kept_sizes(found, margin)] if history.model.has_new_rules else found
+
+
+def _likely_rules(
+    history: History, kind: str, usual: float, change_chance: float, margin: float
+) -> list[tuple[Rule, float]]:
+    """Each part of a history may take the sign that suits it, or none, at the cost of a change."""
+    model, start, strength = history.model, history.timeline.dense_from, history.strength
+    logit, change_cost = model.profiles[kind, 0].intercept + usual, safe_log(change_chance)
+    parts = min(SCREEN_PARTS, 1 + (history.sets.cutoff - start) // SCREEN_PART)
+    scores, by_part = [], []
+    for rule, log_share in model.rules:
+        if rule.lags:
+            plus, minus = zip(
+                *rule_gains(history.sets, rule, logit, strength, start, parts), strict=True
+            )
+            by_part.append(own := list(map(max, plus, minus, [0.0] * parts)))
+            log_share += max(fsum(plus), fsum(minus), fsum(own) + change_cost)
+        else:
+            by_part.append([0.0] * parts)
+        scores.append(log_share)
+    best = scores.index(max(scores))
+    least = scores[best] - margin - change_chance * max(by_part[best])  # a flip spoils one part
+
+    def has_its_time(own: list[float]) -> bool:
+        """In the chain, a rule may hold for only a part of the history."""
+        leads = [max(mine - theirs, 0.0) for mine, theirs in zip(own, by_part[best], strict=True)]
+        return fsum(leads) > margin / 2
+
+    rows = zip(model.rules, scores, by_part, strict=True)
+    return [
+        each
+        for each, score, own in rows
+        if score >= least or (model.has_new_rules and has_its_time(own))
+    ]
+
+
+def _with_kept_sizes(found: list[RuleHypothesis], margin: float) -> Iterator[RuleHypothesis]:
+    """Each rule with another's size regime, which a machine may keep when its rule changes."""
+    chain = found[0].history.model.mechanism.chain
+    if not chain or chain.keeps_size_lag < RARE:
+        return
+    least, known = (
+        max([h.size_log_likelihood for h in found]) - margin / 2,
+        {h.traits for h in found},
+    )
+    for before in [each for each in found if each.size_log_likelihood >= least]:
+        for after in found:
+            rule = after.rule._replace(size_lag=before.rule.size_lag)
+            traits = before.traits._replace(rule=rule)
+            if rule.lags and after.traits.kind == traits.kind and traits not in known:
+                known.add(traits)
+                yield RuleHypothesis(before.history, after.rule, traits, NEVER)
