@@ -35,6 +35,9 @@ class Emissions:
     def size_prefix(self):
         return list(accumulate(self.sizes))
 
+    def succession(self, before):
+        return exp(self.log_prior), []
+
 
 def by_step(path):
     """A path's hypothesis and level at each step."""
