@@ -7,6 +7,8 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
+from .rule import MAX_RULE_LAGS, parity
+
 Document = dict[str, Any]
 RETIRED_KEYS = {"signal_effect", "peer_effect", "peer_lag"}
 
@@ -15,6 +17,7 @@ def _from_format_1(document: Document) -> Document:
     """Format 1 did not record an origin, and none can be worked out.
 
     The joint model's signal and peers had keys of their own, and a flip was always a reversal.
+    The other methods had patterns, which were parity rules without their tables.
     """
     document, lag = deepcopy(document) | {"origin": None}, None
     match document:
@@ -33,6 +36,19 @@ def _from_format_1(document: Document) -> Document:
                 "level_after": -1.0,
                 "chain": None,
             }
+        case {"method": "experts", "state": {"patterns": [*patterns]} as state}:
+            del state["patterns"]
+            state["rules"] = [_parity_rule(pattern) for pattern in patterns]
+        case {
+            "method": "beta_binomial",
+            "state": {"patterns": [*shares], "no_pattern": _} as state,
+        }:
+            del state["patterns"]
+            shares.append({"pattern": {}, "share": state.pop("no_pattern")})
+            for share in shares:
+                if isinstance(share, dict) and "pattern" in share:
+                    share["rule"] = _parity_rule(share.pop("pattern"))
+            state["rules"] = shares
     match document:
         case {"findings": {"joint": {"estimates": [*estimates]}}}:
             for estimate in estimates:
@@ -42,6 +58,13 @@ def _from_format_1(document: Document) -> Document:
                     case {"name": "peer_effect", "value": value}:
                         estimate["name"] = f"peers {lag}" if lag and value else "peers"
     return document
+
+
+def _parity_rule(pattern: Any) -> Any:
+    match pattern:
+        case {"lags": [*lags]} if 0 < len(lags) <= MAX_RULE_LAGS:
+            return pattern | {"table": parity(*lags).table}
+    return pattern
 
 
 STEPS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}

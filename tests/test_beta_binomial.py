@@ -8,26 +8,32 @@ from random import Random
 import pytest
 
 from model.episode import UNSEEN, Episode, Machine
+from model.fast.bits import Tally
+from model.mechanism import RuleShare
 from model.methods import baselines, beta_binomial
-from model.methods.beta_binomial import evidence, predict
-from model.methods.beta_binomial.beta import Beta, Tally
+from model.methods.beta_binomial import evidence, mixture
+from model.methods.beta_binomial.beta import Beta
 from model.methods.beta_binomial.mixture import infer
-from model.methods.beta_binomial.state import Cells, PatternShare, Peers, Priors, State
-from model.methods.mining import Pattern
+from model.methods.beta_binomial.state import BetaBinomialState, CellPriors, PeerNudge, TypePriors
+from model.rule import Rule, parity
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 
-WINS = Cells(Beta(0.8, 9), Beta(0.1, 5), Beta(0.55, 7), Beta(0.3, 4), Beta(0.4, 3))
-SIZES = Cells(Beta(0.7, 6), Beta(0.2, 8), Beta(0.35, 5), Beta(0.6, 9), Beta(0.5, 2))
-STATE = State(
-    patterns=(PatternShare(Pattern((1, 2), 1), 0.5), PatternShare(Pattern((1, 3), None), 0.3)),
-    no_pattern=0.2,
+WINS = CellPriors(Beta(0.8, 9), Beta(0.1, 5), Beta(0.55, 7), Beta(0.3, 4), Beta(0.4, 3))
+SIZES = CellPriors(Beta(0.7, 6), Beta(0.2, 8), Beta(0.35, 5), Beta(0.6, 9), Beta(0.5, 2))
+STATE = BetaBinomialState(
+    rules=(
+        RuleShare(parity(1, 2, size_lag=1), 0.4),
+        RuleShare(Rule((1, 3), "+++-"), 0.3),
+        RuleShare(Rule(size_lag=2), 0.1),
+        RuleShare(Rule(), 0.2),
+    ),
     changes=(0.5, 0.2, 0.3),
     short_changes=(0.7, 0.2, 0.1),
     flip_shares=tuple(range(1, 21)),
-    peers=Peers(),
+    peers=PeerNudge(),
     types={},
-    other_types=Priors((WINS,) * 3, SIZES, 0.0),
+    other_types=TypePriors((WINS,) * 3, SIZES, 0.0),
     payouts=baselines.fit([]),
 )
 
@@ -43,32 +49,34 @@ def urn(draws):
     return probability
 
 
-def draws(spins, pattern, even_hot, big_high, flip):
+def draws(spins, rule, first_hot, big_high, flip):
     for tick, outcome in enumerate(spins):
         back = {lag: spins[tick - lag] if lag <= tick else UNSEEN for lag in (1, 2, 3)}
         if outcome == UNSEEN:
             continue
-        if not pattern.lags:
+        if not rule.lags:
             yield WINS.plain, outcome > 0
-        elif UNSEEN in [back[lag] for lag in pattern.lags]:
-            yield WINS.first_high if even_hot else WINS.second_high, outcome > 0
+        elif UNSEEN in [back[lag] for lag in rule.lags]:
+            yield WINS.first_high if first_hot else WINS.second_high, outcome > 0
         else:
-            even = sum(back[lag] > 0 for lag in pattern.lags) % 2 == 0
+            cell = sum((back[lag] > 0) << k for k, lag in enumerate(rule.lags))
             flipped = flip is not None and tick >= flip
-            yield WINS.high if (even == even_hot) != flipped else WINS.low, outcome > 0
-        if outcome and not pattern.size_lag:
+            yield (
+                WINS.high if ((rule.table[cell] == "+") == first_hot) != flipped else WINS.low,
+                outcome > 0,
+            )
+        if outcome and not rule.size_lag:
             yield SIZES.plain, outcome > 1
-        elif outcome and back[pattern.size_lag] == UNSEEN:
+        elif outcome and back[rule.size_lag] == UNSEEN:
             yield SIZES.first_high if big_high else SIZES.second_high, outcome > 1
         elif outcome:
-            yield SIZES.high if (back[pattern.size_lag] > 1) == big_high else SIZES.low, outcome > 1
+            yield SIZES.high if (back[rule.size_lag] > 1) == big_high else SIZES.low, outcome > 1
 
 
 def likelihood(spins, flip):
-    patterns = [*STATE.patterns, (Pattern(), STATE.no_pattern)]
     return fsum(
-        share / 4 * urn(draws(spins, pattern, even_hot, big_high, flip))
-        for (pattern, share), even_hot, big_high in product(patterns, (True, False), (True, False))
+        share / 4 * urn(draws(spins, rule, first_hot, big_high, flip))
+        for (rule, share), first_hot, big_high in product(STATE.rules, (True, False), (True, False))
     )
 
 
@@ -95,6 +103,16 @@ def joint(episode, histories):
     ]
 
 
+@pytest.fixture
+def unpruned(monkeypatch):
+    def switch_off():
+        monkeypatch.setattr(evidence, "RULE_MARGIN", 1e9)
+        monkeypatch.setattr(evidence, "FLIP_MARGIN", 1e9)
+        monkeypatch.setattr(mixture, "NEGLIGIBLE", 1e-15)
+
+    return switch_off
+
+
 def tiny_episode(seed, outcomes):
     rng = Random(seed)
     histories = [bytes(rng.choices(outcomes, k=9)) for _ in range(3)]
@@ -103,25 +121,29 @@ def tiny_episode(seed, outcomes):
 
 @pytest.mark.parametrize("gaps", [0, 1, 8])
 @pytest.mark.parametrize("seed", range(4))
-def test_the_posterior_equals_enumeration(seed, gaps):
+def test_the_posterior_equals_enumeration(seed, gaps, unpruned):
+    unpruned()
     episode = tiny_episode(seed, [0, 0, 0, 1, 1, 2, 4, *[UNSEEN] * gaps])
     cases = joint(episode, [machine.spins for machine in episode.machines])
     total = fsum(p for _, _, p in cases)
     posterior = infer(episode, STATE)
     changes = [fsum(p for kind, _, p in cases if kind == n) / total for n in range(3)]
-    assert posterior.changes == pytest.approx(changes, abs=1e-12)
+    assert posterior.conditions == pytest.approx(changes, abs=1e-12)
     for index, machine in enumerate(posterior.machines):
         expected = [
             fsum(p for _, flips, p in cases if flips[index] == flip) / total
             for flip in [*range(10), None]
         ]
-        found = [fsum(row[flip] for _, row in machine.weights) for flip in range(11)]
+        found = [0.0] * 11
+        for weight, _, is_flipped, flips in machine.components:
+            for flip, p in flips.items():
+                found[flip if is_flipped else 10] += weight * p
         assert found == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_without_nudges_the_forecast_is_the_posterior_predictive(seed, monkeypatch):
-    monkeypatch.setattr(predict, "NEGLIGIBLE", 1e-15)
+def test_without_nudges_the_forecast_is_the_posterior_predictive(seed, unpruned):
+    unpruned()
     episode = tiny_episode(seed, [0, 0, 1, 2])
     own, *others = (machine.spins for machine in episode.machines)
     weights = [fsum(p for *_, p in joint(episode, [own + bytes([k]), *others])) for k in range(3)]
@@ -147,7 +169,7 @@ def test_empirical_bayes_recovers_a_beta():
     assert Beta(0.4, 9).refined([Tally(0, 0)]) == pytest.approx((0.4, 9))
 
 
-def test_pruning_barely_moves_a_forecast(small_splits, monkeypatch):
+def test_pruning_barely_moves_a_forecast(small_splits, unpruned):
     state = beta_binomial.fit([simulated.episode for simulated in small_splits["train"]])
 
     def forecasts():
@@ -155,9 +177,7 @@ def test_pruning_barely_moves_a_forecast(small_splits, monkeypatch):
         return [row for episode in episodes for row in beta_binomial.forecast(episode, state)]
 
     pruned = forecasts()
-    monkeypatch.setattr(evidence, "HOPELESS", 1e9)
-    monkeypatch.setattr(evidence, "CHI_SQUARE_SLACK", 1e9)
-    monkeypatch.setattr(predict, "NEGLIGIBLE", 1e-15)
+    unpruned()
     assert 0 < max(map(dist, pruned, forecasts())) < 1e-3
 
 

@@ -9,10 +9,10 @@ from model.methods import baselines
 from model.methods.experts.hedge import next_forecast
 from model.methods.experts.learn import Replay, calibration_slope
 from model.methods.experts.panel import UNKNOWN, Memory, frequencies, size_panel, win_panels
-from model.methods.mining import Pattern
 from model.methods.payouts import nudged
+from model.rule import parity
 
-PATTERNS = (Pattern((1, 3), 1), Pattern((2, 5), 2))
+RULES = (parity(1, 3, size_lag=1), parity(2, 5, size_lag=2))
 NO_COUNTS = baselines.fit([])
 
 
@@ -31,8 +31,8 @@ def test_hedge_weighs_by_discounted_brier_loss():
 @pytest.mark.parametrize("number", [0, 1])  # a complete history, and a short one
 def test_no_expert_looks_ahead(small_splits, number):
     def panels(episode):
-        sizes = [size_panel(machine, PATTERNS, NO_COUNTS) for machine in episode.machines]
-        return [*win_panels(episode, PATTERNS, NO_COUNTS), *sizes]
+        sizes = [size_panel(machine, RULES, NO_COUNTS) for machine in episode.machines]
+        return [*win_panels(episode, RULES, NO_COUNTS), *sizes]
 
     episode = small_splits["test"][number].episode
     for whole, start in zip(

@@ -15,6 +15,7 @@ import pytest
 from model import HouseEdgeError, forecast, params_text, read_params
 from model.episode import Episode, Machine
 from model.mechanism import Effect
+from model.rule import Rule, parity
 
 FORMATS = Path(__file__).parent / "formats"
 ROWS = list(csv.DictReader((FORMATS / "1-forecasts.csv").read_text().splitlines()))
@@ -36,6 +37,10 @@ def holds(new, old):
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     return new == old
+
+
+def rule_of(pattern):
+    return parity(*pattern["lags"], size_lag=pattern["size_lag"])
 
 
 def episodes():
@@ -60,6 +65,12 @@ def test_every_value_of_format_1_is_kept_and_no_origin_is_made_up(tmp_path, meth
         names = {"signal_effect": "signal", "peer_effect": f"peers {lag}"}
         for estimate in old["findings"]["joint"]["estimates"]:
             estimate["name"] = names.get(estimate["name"], estimate["name"])
+    if method == "experts":
+        patterns = old["state"].pop("patterns")
+        assert params.state.rules == tuple(map(rule_of, patterns))
+    if method == "beta_binomial":
+        shares = [(rule_of(p["pattern"]), p["share"]) for p in old["state"].pop("patterns")]
+        assert params.state.rules == (*shares, (Rule(), old["state"].pop("no_pattern")))
     new = json.loads(params_text(params))
     assert holds(new, old | {"format_version": 2, "origin": None})
     assert opened(tmp_path, new) == params
@@ -96,4 +107,14 @@ def test_a_damaged_file_of_format_1_is_refused(tmp_path, key, value):
         opened(tmp_path, old)
     del old["state"][key]
     with pytest.raises(HouseEdgeError, match=r"params\.json: state"):
+        opened(tmp_path, old)
+
+
+@pytest.mark.parametrize("method", ["beta_binomial", "experts"])
+@pytest.mark.parametrize("lags", [[1, 2, 3, 4], [0], ["1"], 3, None])
+def test_a_damaged_pattern_of_format_1_is_refused(tmp_path, method, lags):
+    old = released(method)
+    first = old["state"]["patterns"][0]
+    first.get("pattern", first)["lags"] = lags
+    with pytest.raises(HouseEdgeError, match=r"params\.json: state\.rules\[0\]"):
         opened(tmp_path, old)

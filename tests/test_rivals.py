@@ -7,10 +7,10 @@ from typing import Annotated, get_args, get_origin
 import pytest
 
 from model.episode import UNSEEN
+from model.fast.bits import SpinSets
 from model.methods import baselines, beta_binomial, experts
-from model.methods.masks import Association, Masks
-from model.methods.mining import Pattern, matches, mine
-from model.rule import lag_sets
+from model.methods.lag_rules import SHORTLIST, discovered, shortlist
+from model.rule import MAX_REACH, Rule, lag_sets, parity
 from model.simulate.play import simulate_episode, simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.schema import from_data, to_data
@@ -43,7 +43,7 @@ def simulate(name, count, split="train"):
 
 
 def stored(rival, state):
-    return from_data(rival.State, to_data(state), "state")
+    return from_data(rival.STATE_TYPE, to_data(state), "state")
 
 
 def changed(episode, change):
@@ -89,7 +89,7 @@ def test_the_lags_come_from_the_episodes(rival):
     text = " ".join(rival.describe(rival.fit([s.episode for s in simulate("adaptation", 16)])))
     assert text.count("lags (") == 3
     for first, second in ((1, 4), (2, 6), (3, 8)):
-        assert f"lags ({first},{second}) with size lag {first}" in text
+        assert f"lags ({first},{second}): both won or both lost; size lag {first}" in text
 
 
 VIEWS = {
@@ -146,6 +146,10 @@ def test_labels_and_ids_change_no_forecast(rival, state, validation):
 
 def at_extremes(kind, value, rng):
     """The value with each bounded number moved to one end of its range."""
+    if kind is Rule:
+        return rng.choice(
+            [Rule(size_lag=1), parity(1), parity(1, 2, MAX_REACH, size_lag=MAX_REACH)]
+        )
     if get_origin(kind) is Annotated:
         number, bounds = get_args(kind)
         return number(rng.choice(bounds))
@@ -160,30 +164,29 @@ def at_extremes(kind, value, rng):
 
 def test_any_state_that_loads_gives_valid_forecasts(rival, state, validation):
     for seed in range(24):
-        extreme = stored(rival, at_extremes(rival.State, state, Random(seed)))
+        extreme = stored(rival, at_extremes(rival.STATE_TYPE, state, Random(seed)))
         assert extreme != state
         assert error(rival.forecast, extreme, [validation[seed]]) <= 2
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("patternless", []),
-        ("streaks", [Pattern((lag,), lag) for lag in (1, 2, 5)]),
-        ("triples", [Pattern(lags, lags[0]) for lags in ((1, 2, 4), (2, 5, 7), (3, 6, 8))]),
-        ("size-lag", [Pattern(lags, 6) for lags in ((1, 3), (2, 5), (4, 7))]),
-        ("no-size", [Pattern(lags) for lags in ((1, 3), (2, 5), (4, 7))]),
-    ],
-)
-def test_mining_finds_what_was_planted(name, expected):
-    machines = [Masks.of(m) for s in simulate(name, 16) for m in s.episode.machines]
-    assert list(mine(machines, lag_sets(1, 2, 3))) == expected
+@pytest.mark.parametrize("name", ["streaks", "triples", "majority"])
+def test_rules_other_than_pairs_are_followed(rival, name):
+    train, validation = [s.episode for s in simulate(name, 12)], simulate(name, 12, "validation")
+    reference = error(POOLED, baselines.fit(train), validation)
+    assert error(rival.forecast, rival.fit(train), validation) < 0.25 * reference
 
 
-def test_a_match_is_the_chi_square_of_its_cells(train):
-    for machine in train[1].machines + train[2].machines:
-        masks = Masks.of(machine)
-        for match in matches(masks, lag_sets(2))[:5]:
-            table = Association.of(match.hot | match.cold, masks.wins, match.hot)
-            assert match.chi_square == pytest.approx(table.chi_square())
-            assert table.score >= 0
+def test_no_rule_is_made_up():
+    assert not any(
+        rule.lags for rule in discovered([s.episode for s in simulate("patternless", 12)])
+    )
+
+
+def test_a_shortlist_starts_with_the_rule_that_the_spins_follow():
+    rng, spins = Random(4), [0] * 5
+    for _ in range(200):
+        spins.append(int(rng.random() < (0.9 if spins[-2] == spins[-5] else 0.1)))
+    rules = [Rule(), *(parity(*lags, size_lag=lag) for lags in lag_sets(2) for lag in (1, 2))]
+    sets = SpinSets.of(bytes(spins))
+    assert shortlist(sets, rules, margin=16) == shortlist(sets, rules)[:1] == [parity(2, 5)]
+    assert len(set(shortlist(sets, rules))) == SHORTLIST

@@ -14,6 +14,15 @@ Ticks = int
 SMALL_WIN = 1  # the outcome of payout 1; every higher one is a big win
 
 
+class Tally(NamedTuple):
+    successes: int
+    trials: int
+
+    @classmethod
+    def of(cls, successes: Ticks, trials: Ticks) -> "Tally":
+        return cls((successes & trials).bit_count(), trials.bit_count())
+
+
 class SpinSets(NamedTuple):
     """A machine's spins as three sets of ticks, each within the one before."""
 
@@ -44,6 +53,20 @@ class SpinSets(NamedTuple):
     def holds(self, rule: Rule) -> Ticks:
         """The ticks, up to the cutoff, at which the rule gives X = +1, were its lags all seen."""
         return rule_holds(rule, self.won, below(self.cutoff + 1))
+
+    def cells(self, rule: Rule) -> tuple[Ticks, Ticks]:
+        """The ticks, up to the cutoff, at which X is known to be +1, and those for −1."""
+        known = with_lags_seen(below(self.cutoff + 1), self.seen, rule.lags) if rule.lags else 0
+        holds = rule_holds(rule, self.won, known)
+        return holds, known ^ holds
+
+    def size_cells(self, size_lag: int | None) -> tuple[Ticks, Ticks]:
+        """The ticks with a big win at the size lag, and those with any other seen spin there."""
+        return (self.big << size_lag, (self.seen ^ self.big) << size_lag) if size_lag else (0, 0)
+
+    def has_next(self, ticks: Ticks) -> bool:
+        """Whether the spin to be forecast is among `ticks`."""
+        return bool(ticks >> self.cutoff & 1)
 
     def after_big(self, size_lag: int | None) -> Ticks:
         """The ticks with a big win at the size lag, if there is one."""
@@ -80,6 +103,16 @@ def between(start: int, stop: int) -> Ticks:
 def below(tick: int) -> int:
     """Every tick before `tick`."""
     return (1 << tick) - 1
+
+
+def later(ticks: Ticks, lag: int) -> Ticks:
+    """The ticks that come `lag` after these."""
+    return ticks << lag
+
+
+def spliced(first: Ticks, second: Ticks, tick: int) -> Ticks:
+    """The ticks of `first` before `tick`, and those of `second` from then on."""
+    return first & below(tick) | second & ~below(tick)
 
 
 def members(ticks: int) -> Iterator[int]:

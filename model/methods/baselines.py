@@ -1,4 +1,7 @@
-"""The organizers' six baselines: payout frequencies, shrunk towards broader ones."""
+"""The organizers' six baselines: payout frequencies, shrunk towards broader ones.
+
+The weights and the half-life are theirs, and the score's reference depends on them.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -20,13 +23,13 @@ HALF_LIFE = 24
 RECENCY = [2 ** (-age / HALF_LIFE) for age in range(64 * HALF_LIFE)]
 
 
-class State(NamedTuple):
+class PayoutCounts(NamedTuple):
     """How often each payout came, by machine type and then by signal (-1, 0, 1)."""
 
     counts: dict[str, tuple[Counts, Counts, Counts]]
 
 
-def fit(episodes: Iterable[Episode]) -> State:
+def fit(episodes: Iterable[Episode]) -> PayoutCounts:
     """Count the payouts in the histories, and in the labels where there are any."""
     totals: dict[str, list[list[int]]] = {}
     for episode in episodes:
@@ -35,10 +38,10 @@ def fit(episodes: Iterable[Episode]) -> State:
             for outcome, count in enumerate(own_counts(machine)):
                 rows[SIGNALS.index(machine.signal)][outcome] += count + (machine.label == outcome)
     counts = {kind: tuple(map(tuple, totals[kind])) for kind in sorted(totals)}
-    return State._make([counts])
+    return PayoutCounts._make([counts])
 
 
-def describe(state: State) -> list[str]:
+def describe(state: PayoutCounts) -> list[str]:
     """What the state holds, in plain lines."""
     lines = [f"Payouts counted by type and signal, over {sum(_all_counts(state)):,} spins."]
     for kind, rows in state.counts.items():
@@ -66,29 +69,29 @@ def recent_counts(machine: Machine) -> list[float]:
     return counts[:UNSEEN]
 
 
-def global_rates(state: State, machine: Machine) -> Forecast:
+def global_rates(state: PayoutCounts, machine: Machine) -> Forecast:
     """g = (N_k + 0.5) / (N + 2.5), the same for every machine."""
     return shrink(_all_counts(state), UNIFORM, 2.5)
 
 
-def context_rates(state: State, machine: Machine) -> Forecast:
+def context_rates(state: PayoutCounts, machine: Machine) -> Forecast:
     """c = (N_k + 12·g) / (N + 12), counted within the machine's type and signal."""
     rows = state.counts.get(machine.kind)
     counts = rows[SIGNALS.index(machine.signal)] if rows else NO_COUNTS
     return shrink(counts, global_rates(state, machine), 12)
 
 
-def _all_counts(state: State) -> list[int]:
+def _all_counts(state: PayoutCounts) -> list[int]:
     rows = (row for rows in state.counts.values() for row in rows)
     return [sum(column) for column in zip(NO_COUNTS, *rows, strict=True)]
 
 
 def _forecast(
-    prior: Callable[[State, Machine], Forecast],
+    prior: Callable[[PayoutCounts, Machine], Forecast],
     weight: float,
     evidence: Callable[[Machine], Sequence[float]],
     episode: Episode,
-    state: State,
+    state: PayoutCounts,
 ) -> list[Forecast]:
     return [shrink(evidence(m), prior(state, m), weight) for m in episode.machines]
 
@@ -97,7 +100,7 @@ def _no_counts(machine: Machine) -> Counts:
     return NO_COUNTS
 
 
-FORECASTERS: dict[str, Callable[[Episode, State], list[Forecast]]] = {
+FORECASTERS: dict[str, Callable[[Episode, PayoutCounts], list[Forecast]]] = {
     "global": partial(_forecast, global_rates, 1, _no_counts),
     "context": partial(_forecast, context_rates, 1, _no_counts),
     "empirical": partial(_forecast, global_rates, 1, own_counts),

@@ -5,9 +5,9 @@ from math import log
 from ..episode import Forecast, Machine
 from ..support.numerics import normalised, sigmoid
 from ..support.schema import Range
-from . import baselines
+from .baselines import PayoutCounts, context_rates, own_counts, shrink
 
-CHANCES = Range(1e-5, 1 - 1e-5)
+CHANCES = Range(1e-5, 1 - 1e-5)  # no history is long enough to justify more certainty
 PRIOR_WINS = 100  # a machine has few big wins, so its own say little about how they split
 
 
@@ -22,9 +22,9 @@ def nudged(chance: float, shift: float) -> float:
     return CHANCES.clamp(sigmoid(logit(chance) + shift))
 
 
-def payout_forecast(win: float, big: float, machine: Machine, payouts: baselines.State) -> Forecast:
+def payout_forecast(win: float, big: float, machine: Machine, payouts: PayoutCounts) -> Forecast:
     """`big` is P(2 or more | win). Big wins split as they do for the machine's type and signal."""
     win, big = CHANCES.clamp(win), CHANCES.clamp(big)
-    usual = baselines.context_rates(payouts, machine)[2:]
-    split = baselines.shrink(baselines.own_counts(machine)[2:], normalised(usual), PRIOR_WINS)
+    usual = context_rates(payouts, machine)[2:]
+    split = shrink(own_counts(machine)[2:], normalised(usual), PRIOR_WINS)
     return (1 - win, win * (1 - big), *(win * big * share for share in split))

@@ -55,13 +55,13 @@ def _joint() -> Method:
 
 def _rival(name: str) -> Method:
     rival = import_module(f".{name}", __package__)
-    return Method(_plain(rival.fit), rival.forecast, rival.State, rival.describe)
+    return Method(_plain(rival.fit), rival.forecast, rival.STATE_TYPE, rival.describe)
 
 
 def _baseline(name: str) -> Method:
-    from .baselines import FORECASTERS, State, describe, fit
+    from .baselines import FORECASTERS, PayoutCounts, describe, fit
 
-    return Method(_plain(fit), FORECASTERS[name], State, describe)
+    return Method(_plain(fit), FORECASTERS[name], PayoutCounts, describe)
 
 
 LOADERS: dict[str, Callable[[], Method]] = {

@@ -38,7 +38,7 @@ class Bin(NamedTuple):
 
 
 def baseline_scores(
-    answers: Answers, episodes: Sequence[Episode], state: baselines.State
+    answers: Answers, episodes: Sequence[Episode], state: baselines.PayoutCounts
 ) -> dict[str, Score]:
     """Each baseline's score. The kit's own reference stands for the baseline that it is."""
     query_ids = [machine.query_id for episode in episodes for machine in episode.machines]

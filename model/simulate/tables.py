@@ -28,8 +28,8 @@ TABLES: dict[str, Mapping[str, Sequence[str]]] = {
 
 
 def write_split(
-    folder: Path, split: str, simulations: Iterable[Simulated], train: baselines.State
-) -> baselines.State:
+    folder: Path, split: str, simulations: Iterable[Simulated], train: baselines.PayoutCounts
+) -> baselines.PayoutCounts:
     """Write a split of the kit in `folder`, holding one episode at a time.
 
     The reference forecasts come from the payout counts in `train`. Returns this split's own.
@@ -51,7 +51,7 @@ def write_split(
         return baselines.fit(map(written, simulations))
 
 
-def _lines(simulated: Simulated, train: baselines.State) -> Iterator[tuple[str, str]]:
+def _lines(simulated: Simulated, train: baselines.PayoutCounts) -> Iterator[tuple[str, str]]:
     """Pairs of a file's name and lines for it. Legal IDs and types never need quoting."""
     episode_id, cutoff, machines = simulated.episode
     references = baselines.FORECASTERS["pooled"](simulated.episode, train)

@@ -2,6 +2,7 @@
 
 from .learn import fit
 from .predict import forecast
-from .state import State, describe
+from .state import BetaBinomialState, describe
 
-__all__ = ["State", "describe", "fit", "forecast"]
+STATE_TYPE = BetaBinomialState
+__all__ = ["STATE_TYPE", "describe", "fit", "forecast"]

@@ -7,21 +7,12 @@ from math import fsum, lgamma
 from operator import add
 from typing import Annotated, NamedTuple
 
+from ...fast.bits import Tally
 from ...support.schema import Range
 
-MEANS = Range(1e-4, 1 - 1e-4)
-STRENGTHS = Range(1, 500)
+MEANS = Range(1e-4, 1 - 1e-4)  # so that no outcome is impossible
+STRENGTHS = Range(1, 500)  # in trials; a history of a few hundred cannot tell higher ones apart
 TELLING_TRIALS = 15  # with this many trials, a machine has a quarter of a say in the strength
-
-
-class Tally(NamedTuple):
-    successes: int
-    trials: int
-
-    @classmethod
-    def of(cls, successes: int, trials: int) -> "Tally":
-        """From two sets of ticks."""
-        return cls((successes & trials).bit_count(), trials.bit_count())
 
 
 class Beta(NamedTuple):
@@ -57,7 +48,7 @@ class Beta(NamedTuple):
             if n > 1
         ]
         correlation = _weighted_mean([(1 / (self.strength + 1), 1), *correlations])
-        return Beta(p, STRENGTHS.clamp(1 / max(correlation, 1e-9) - 1))
+        return Beta(p, STRENGTHS.clamp(1 / max(correlation, 1 / (STRENGTHS.high + 1)) - 1))
 
 
 def _weighted_mean(pairs: Sequence[tuple[float, float]]) -> float:
@@ -70,6 +61,6 @@ def log_gamma_splits(first: float, second: float, total: int) -> list[float]:
     return list(map(add, _log_gammas(first, size), _log_gammas(second, size)[total::-1]))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=128)  # six tables for each type and signal, in a size or two
 def _log_gammas(start: float, size: int) -> Sequence[float]:
     return array("d", [lgamma(start + k) for k in range(size)])

@@ -1,80 +1,91 @@
 """The posterior of an episode, whose machines pool their evidence on flips."""
 
-from array import array
-from bisect import bisect_left
-from collections.abc import Sequence
-from itertools import accumulate
-from math import fsum, log
-from operator import add, mul, truediv
 from typing import NamedTuple
 
 from ...episode import Episode, Machine
-from ...support.numerics import dot, logsumexp, normalised, softmax
-from ..masks import Masks
-from .evidence import Rows, likelihoods
-from .state import FLIP_BINS, State
+from ...fast.bits import SpinSets, Ticks, spliced
+from ...inference.change_model import STABLE, log_joints
+from ...inference.pooling import ByFlip, drift, shared
+from ...support.numerics import drawn, normalised, softmax
+from .evidence import CellHypothesis, likelihoods
+from .state import FLIP_BINS, BetaBinomialState
+
+NEGLIGIBLE = 1e-5  # a less likely condition, or hypothesis within one, is dropped
+MIDDLE = 0.4999  # of the flip times; equally likely ones would tie at exactly a half
 
 
-class MachinePosterior(NamedTuple):
+class CellComponent(NamedTuple):
+    """One hypothesis under one condition."""
+
+    weight: float  # P(hypothesis, condition | spins)
+    hypothesis: CellHypothesis
+    is_flipped: bool
+    flips: ByFlip  # P(flip at f | hypothesis, condition, spins); the cutoff, if there is none
+
+    def median_flip(self) -> int:
+        """Unlike the likeliest flip time, it has no ties for a last bit to decide."""
+        return drawn(sorted(self.flips.items()), MIDDLE)
+
+
+class Assignment(NamedTuple):
+    """A machine under one component, so that its spins can simply be counted."""
+
     machine: Machine
-    masks: Masks
-    weights: Rows  # P(hypothesis, flip | episode)
+    spins: SpinSets
+    hypothesis: CellHypothesis
+    hot: Ticks  # the seen ticks in each cell, with any flip allowed for
+    cold: Ticks
+
+    def win_cells(self) -> list[Ticks]:
+        """The seen ticks, in groups that each have one win rate."""
+        return [self.hot, self.cold] if self.hot | self.cold else [self.spins.seen]
 
 
-class Posterior(NamedTuple):
-    changes: Sequence[float]  # P(no flip), P(a flip per machine), P(one shared flip)
-    machines: list[MachinePosterior]
+class MachineMixture(NamedTuple):
+    machine: Machine
+    spins: SpinSets
+    components: list[CellComponent]
+
+    def likeliest(self) -> Assignment:
+        best = max(self.components, key=lambda component: round(component.weight, 9))
+        hot, cold = (cell & self.spins.seen for cell in (best.hypothesis.hot, best.hypothesis.cold))
+        flip = best.median_flip()
+        cells = spliced(hot, cold, flip), spliced(cold, hot, flip)
+        return Assignment(self.machine, self.spins, best.hypothesis, *cells)
 
 
-def infer(episode: Episode, state: State) -> Posterior:
+class EpisodeMixture(NamedTuple):
+    episode: Episode
+    conditions: list[float]  # P(stable), P(drift) and P(shared change)
+    machines: list[MachineMixture]
+
+
+def infer(episode: Episode, state: BetaBinomialState) -> EpisodeMixture:
     """Weigh each machine's hypotheses, then pool the evidence on flips across the episode."""
-    masks = [Masks.of(machine) for machine in episode.machines]
-    tables = [likelihoods(*each, state) for each in zip(episode.machines, masks, strict=True)]
-    totals = [_summed(rows) for rows in tables]
+    machines = [MachineMixture(m, SpinSets.of(m.spins), []) for m in episode.machines]
+    curves = []
+    for machine, spins, _ in machines:
+        priors = state.priors(machine)
+        curves.append(
+            likelihoods(spins, state.rules, priors.win_cells(machine.signal), priors.sizes)
+        )
+    by_tick = [state.flip_shares[flip_bin(f, episode.cutoff)] for f in range(episode.cutoff + 1)]
+    prior = dict(enumerate(normalised(by_tick)))
+    # No flip explains the past just as a flip at the cutoff does.
+    pooled = drift(curves, {episode.cutoff: 1.0}), drift(curves, prior), shared(curves, prior)
     shares = state.short_changes if episode.is_short() else state.changes
-    changes, factors = _pool(totals, _flip_prior(episode.cutoff, state), shares)
-    weights = map(_scaled, tables, factors)
-    return Posterior(changes, list(map(MachinePosterior, episode.machines, masks, weights)))
-
-
-def middle_flip(flips: Sequence[float]) -> int:
-    """The median tick. Unlike the likeliest one, it has no ties for a last bit to decide."""
-    running = list(accumulate(flips))
-    return bisect_left(running, 0.4999 * running[-1])  # equal weights would tie at exactly 0.5
+    conditions = softmax(log_joints([each.log_evidence for each in pooled], shares))
+    for condition, chance in enumerate(conditions):
+        if chance > NEGLIGIBLE:
+            for own, curve, cavity in zip(
+                machines, curves, pooled[condition].cavities(), strict=True
+            ):
+                own.components.extend(
+                    CellComponent(chance * weight, hypothesis, condition != STABLE, flips)
+                    for hypothesis, weight, flips in curve.posterior(cavity, NEGLIGIBLE)
+                )
+    return EpisodeMixture(episode, conditions, machines)
 
 
 def flip_bin(tick: int, cutoff: int) -> int:
     return FLIP_BINS * tick // (cutoff + 1)
-
-
-def _summed(rows: Rows) -> Sequence[float]:
-    """L_m: the likelihood of a machine's spins at each flip, whatever its hypothesis."""
-    return array("d", map(fsum, zip(*(row for _, row in rows), strict=True)))
-
-
-def _scaled(rows: Rows, factors: Sequence[float]) -> Rows:
-    return [(hypothesis, array("d", list(map(mul, row, factors)))) for hypothesis, row in rows]
-
-
-def _flip_prior(cutoff: int, state: State) -> list[float]:
-    return normalised([state.flip_shares[flip_bin(tick, cutoff)] for tick in range(cutoff + 1)])
-
-
-def _pool(
-    totals: Sequence[Sequence[float]], prior: list[float], change_shares: Sequence[float]
-) -> tuple[Sequence[float], list[Sequence[float]]]:
-    """The posterior on the kind of change, and for each machine P(flip | episode) / L_m."""
-    # P(spins | a flip per machine) = Π_m Σ_t P(t)·L_m(t)
-    alone = [dot(prior, total) for total in totals]
-    # P(spins | a shared flip) = Σ_t P(t)·Π_m L_m(t)
-    *together, unflipped = map(fsum, zip(*(map(log, total) for total in totals), strict=True))
-    together = list(map(add, together, map(log, prior)))
-    evidence = (unflipped, fsum(map(log, alone)), logsumexp(together))
-    stable, drift, shared = changes = softmax(list(map(add, evidence, map(log, change_shares))))
-    shared_flips = [shared * p for p in softmax(together)]
-    factors: list[Sequence[float]] = []
-    for total, own in zip(totals, alone, strict=True):
-        scale, pooled = drift / own, map(truediv, shared_flips, total)
-        flipped = [scale * p + other for p, other in zip(prior, pooled, strict=True)]
-        factors.append(array("d", [*flipped, stable / total[-1]]))
-    return changes, factors

@@ -3,46 +3,41 @@
 from typing import Annotated, NamedTuple
 
 from ...episode import Machine
-from ...mechanism import Weight
+from ...mechanism import RuleShare, Weight
 from ...rule import Lag
 from ...support.schema import Range
-from .. import baselines
-from ..mining import Pattern
+from ...words import rule_in_words
+from ..baselines import SIGNALS, PayoutCounts
 from .beta import Beta
 
-SHIFTS = Range(-8, 8)
-FLIP_BINS = 20
+SHIFTS = Range(-8, 8)  # of a logit: odds of 3,000 to 1 either way
+FLIP_BINS = 20  # each a twentieth of a history: a fit sees only some dozens of flipped episodes
 
-ChangeShares = tuple[Weight, Weight, Weight]  # no flip, a flip per machine, one shared flip
+ChangeShares = tuple[Weight, Weight, Weight]  # stable, drift and shared change
 
 
-class Cells(NamedTuple):
-    """Priors on a rate, where a pattern sorts spins into a first and a second cell."""
+class CellPriors(NamedTuple):
+    """Priors on a rate, where a rule sorts spins into a first and a second cell."""
 
     high: Beta
     low: Beta
     first_high: Beta  # for spins that gaps leave in neither cell, if the first is the high one
     second_high: Beta  # the same, if the second is
-    plain: Beta  # with no pattern
+    plain: Beta  # with no rule
 
 
-class Priors(NamedTuple):
+class TypePriors(NamedTuple):
     """The priors for one type of machine."""
 
-    wins: tuple[Cells, Cells, Cells]  # on P(win), by signal
-    sizes: Cells  # on P(2 or more | win)
+    wins: tuple[CellPriors, CellPriors, CellPriors]  # on P(win), by signal
+    sizes: CellPriors  # on P(2 or more | win)
     size_shift: Annotated[float, SHIFTS]  # what the high size cell adds to the logit of a win
 
-    def win_cells(self, signal: int) -> Cells:
-        return self.wins[baselines.SIGNALS.index(signal)]
+    def win_cells(self, signal: int) -> CellPriors:
+        return self.wins[SIGNALS.index(signal)]
 
 
-class PatternShare(NamedTuple):
-    pattern: Pattern
-    share: Weight
-
-
-class Peers(NamedTuple):
+class PeerNudge(NamedTuple):
     """The constants of the peer nudge, which is added to the logit of a win."""
 
     lag: Lag = 1
@@ -50,32 +45,34 @@ class Peers(NamedTuple):
     luck: Annotated[float, SHIFTS] = 0.0  # the part of the episode's recent luck that lasts
 
 
-class State(NamedTuple):
+class BetaBinomialState(NamedTuple):
     """The empirical-Bayes priors. Shares are relative."""
 
-    patterns: tuple[PatternShare, ...]
-    no_pattern: Weight
+    rules: tuple[RuleShare, ...]
     changes: ChangeShares
     short_changes: ChangeShares  # for a short history
     flip_shares: tuple[Weight, ...]  # a histogram of flip ticks, from 0 to the cutoff
-    peers: Peers
-    types: dict[str, Priors]
-    other_types: Priors
-    payouts: baselines.State  # splits a big win among 2, 5 and 20
+    peers: PeerNudge
+    types: dict[str, TypePriors]
+    other_types: TypePriors
+    payouts: PayoutCounts  # splits a big win among 2, 5 and 20
 
     def check(self) -> None:
         if len(self.flip_shares) != FLIP_BINS:
             raise ValueError(f"expected {FLIP_BINS} flip_shares")
+        if not self.rules:
+            raise ValueError("expected at least one rule, if only the empty one")
 
-    def priors(self, machine: Machine) -> Priors:
+    def priors(self, machine: Machine) -> TypePriors:
         return self.types.get(machine.kind, self.other_types)
 
 
-def describe(state: State) -> list[str]:
+def describe(state: BetaBinomialState) -> list[str]:
     """What the state holds, in plain lines."""
-    lines = [f"{share:.0%} of machines follow {pair.words()}." for pair, share in state.patterns]
-    lines.append(f"{state.no_pattern:.0%} of machines follow no lag pair.")
-    if state.patterns:
+    lines = [
+        f"{share:.0%} of machines follow {rule_in_words(rule)}." for rule, share in state.rules
+    ]
+    if any(rule.lags for rule, _ in state.rules):
         stable, drift, shared = state.changes
         lines.append(
             f"Of full histories, {stable:.0%} have no flip, {drift:.0%} one per machine"

@@ -19,7 +19,7 @@ def losses(forecasts: Track, outcomes: bytes, discount: float) -> Track:
     ]
 
 
-def blend(forecasts: Sequence[float], losses: Sequence[float], learning_rate: float) -> float:
+def hedged(forecasts: Sequence[float], losses: Sequence[float], learning_rate: float) -> float:
     """The experts' forecasts, averaged with weights in proportion to e^(−η·L)."""
     return dot(softmax([-learning_rate * loss for loss in losses]), forecasts)
 
@@ -29,4 +29,4 @@ def next_forecast(
 ) -> float:
     """Hedge's forecast of the outcome that follows `outcomes`."""
     final = [losses(track, outcomes, discount)[-1] for track in tracks]
-    return blend([track[-1] for track in tracks], final, learning_rate)
+    return hedged([track[-1] for track in tracks], final, learning_rate)

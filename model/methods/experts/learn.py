@@ -1,26 +1,28 @@
-"""Mine the patterns, then tune Hedge and its calibration on one-step-ahead forecasts."""
+"""Discover the rules, then tune Hedge and its calibration on one-step-ahead forecasts."""
 
 from collections.abc import Iterator, Sequence
 from math import fsum
 from typing import NamedTuple
 
 from ...episode import Episode
-from ...rule import lag_sets
 from ...support.numerics import sigmoid
 from .. import baselines
-from ..masks import Masks
-from ..mining import mine, sample
+from ..lag_rules import discovered, sample
 from ..payouts import logit
-from .hedge import blend, losses
+from .hedge import hedged, losses
 from .panel import Panel, win_panels
-from .state import SLOPES, State
+from .state import SLOPES, ExpertsState
 
-MINING_TICKS, TUNING_TICKS = 45_000, 20_000
+DISCOVERY_TICKS = 45_000  # about 200 machines: several for each rule, even if all 28 pairs occur
+TUNING_TICKS = 20_000  # about 2,000 replayed spins, for only three constants
 LATE_SPINS = 24  # of each machine are replayed: those most like the spin to be forecast
-DISCOUNTS = (0.98, 0.995)
-LEARNING_RATES = (2.0, 6.0)
-SLOPE_PRIOR = 50.0  # the precision of a normal prior around a slope of 1
-NEWTON_STEPS = 3
+DISCOUNTS = (
+    0.98,
+    0.995,
+)  # memories of 50 and of 200 spins: for worlds that change often, and seldom
+LEARNING_RATES = (2.0, 6.0)  # about Bayes' rule, and a quicker one that follows the leader
+SLOPE_PRIOR = 50.0  # the precision of a normal prior on the slope: 1 ± 0.14
+NEWTON_STEPS = 3  # the slope starts near its best, and each step squares the error
 
 
 class Replay(NamedTuple):
@@ -31,20 +33,19 @@ class Replay(NamedTuple):
     outcome: int
 
 
-def fit(episodes: Sequence[Episode]) -> State:
+def fit(episodes: Sequence[Episode]) -> ExpertsState:
     """The constants with the least Brier loss; the first listed where there is no evidence."""
     payouts = baselines.fit(episodes)
-    machines = [Masks.of(m) for episode in sample(episodes, MINING_TICKS) for m in episode.machines]
-    patterns = tuple(mine(machines, lag_sets(1, 2, 3)))
+    rules = tuple(rule for rule in discovered(sample(episodes, DISCOVERY_TICKS)) if rule.inputs)
     replays: dict[tuple[float, float], list[Replay]] = {
         (rate, discount): [] for discount in DISCOUNTS for rate in LEARNING_RATES
     }
     for episode in sample(episodes, TUNING_TICKS):
-        for panel in win_panels(episode, patterns, payouts):
+        for panel in win_panels(episode, rules, payouts):
             for constants, replay in _replays(panel):
                 replays[constants].append(replay)
     best = min(replays, key=lambda constants: _brier(replays[constants]))
-    return State(patterns, *best, calibration_slope(replays[best]), payouts)
+    return ExpertsState(rules, *best, calibration_slope(replays[best]), payouts)
 
 
 def _replays(panel: Panel) -> Iterator[tuple[tuple[float, float], Replay]]:
@@ -54,10 +55,8 @@ def _replays(panel: Panel) -> Iterator[tuple[tuple[float, float], Replay]]:
         for spin in range(len(outcomes))[-LATE_SPINS:]:
             forecasts, so_far = ([row[spin] for row in rows] for rows in (tracks, records))
             for rate in LEARNING_RATES:
-                yield (
-                    (rate, discount),
-                    Replay(usual, blend(forecasts, so_far, rate), outcomes[spin]),
-                )
+                forecast = hedged(forecasts, so_far, rate)
+                yield (rate, discount), Replay(usual, forecast, outcomes[spin])
 
 
 def _brier(replays: list[Replay]) -> float:
@@ -70,10 +69,10 @@ def calibration_slope(replays: list[Replay]) -> float:
     points = [(logit(usual), logit(p) - logit(usual), outcome) for usual, p, outcome in replays]
     slope = 1.0
     for _ in range(NEWTON_STEPS):
-        gradient, curvature = SLOPE_PRIOR * (1 - slope), SLOPE_PRIOR
+        score, information = SLOPE_PRIOR * (1 - slope), SLOPE_PRIOR
         for start, move, outcome in points:
             p = sigmoid(start + slope * move)
-            gradient += (outcome - p) * move
-            curvature += p * (1 - p) * move * move
-        slope = SLOPES.clamp(slope + gradient / curvature)
+            score += (outcome - p) * move
+            information += p * (1 - p) * move * move
+        slope = SLOPES.clamp(slope + score / information)
     return slope

@@ -7,9 +7,10 @@ from operator import add
 from typing import NamedTuple
 
 from ...episode import LOSS, Episode, Machine
-from .. import baselines
-from ..masks import Masks
-from ..mining import SHORTLIST, Pattern, matches
+from ...fast.bits import SpinSets, Ticks, flags
+from ...rule import Rule
+from ..baselines import PayoutCounts, context_rates
+from ..lag_rules import shortlist
 from .hedge import Track
 
 
@@ -18,10 +19,12 @@ class Memory(NamedTuple):
     prior_spins: float  # how hard the counts are shrunk to the type and signal
 
 
-FREQUENCY_MEMORIES = (Memory(0.9, 6), Memory(0.975, 12), Memory(1, 30))  # short, medium, all-time
-PATTERN_MEMORIES = (Memory(0.9, 0.7), Memory(1, 1))
-SIZE_FREQUENCY_MEMORY, SIZE_PATTERN_MEMORY = Memory(1, 30), Memory(1, 4)
-LUCK_MEMORY = Memory(0.9, 10)
+# Memories of 10, 40 and all spins, a factor of about 4 apart; Hedge picks among them. A machine's
+# overall rate stays near its type's, so the counts are shrunk hard.
+FREQUENCY_MEMORIES = (Memory(0.9, 6), Memory(0.975, 12), Memory(1, 30))
+RULE_MEMORIES = (Memory(0.9, 0.7), Memory(1, 1))  # a rule's cells lie far from the usual rate
+SIZE_RULE_MEMORY = Memory(1, 4)  # sizes never flip, and their cells lie less far from it
+LUCK_MEMORY = Memory(0.9, 10)  # in ticks, and shrunk by about one tick's wins and losses
 UNKNOWN = 0  # the cell of a spin whose lags were not seen; the known ones are 1 and 2
 
 
@@ -33,35 +36,33 @@ class Panel(NamedTuple):
     tracks: list[Track]
 
 
-def win_panels(
-    episode: Episode, patterns: Sequence[Pattern], payouts: baselines.State
-) -> Iterator[Panel]:
+def win_panels(episode: Episode, rules: Sequence[Rule], payouts: PayoutCounts) -> Iterator[Panel]:
     """For each machine, the experts on whether a spin wins."""
-    histories = [Masks.of(machine) for machine in episode.machines]
-    rates = [1 - baselines.context_rates(payouts, machine)[LOSS] for machine in episode.machines]
+    histories = [SpinSets.of(machine.spins) for machine in episode.machines]
+    rates = [1 - context_rates(payouts, machine)[LOSS] for machine in episode.machines]
     luck = _luck(histories, rates)
-    for masks, usual in zip(histories, rates, strict=True):
-        asked = masks.flags(masks.seen) + b"\1"
-        outcomes = bytes(compress(masks.flags(masks.wins), asked))
+    for sets, usual in zip(histories, rates, strict=True):
+        asked = flags(sets.seen, sets.cutoff) + b"\1"
+        outcomes = bytes(compress(flags(sets.won, sets.cutoff), asked))
         tracks = [frequencies(repeat(1), outcomes, usual, m) for m in FREQUENCY_MEMORIES]
         tracks.append([usual * odds / (usual * odds + 1 - usual) for odds in compress(luck, asked)])
-        for lags in _lags_to_follow(masks, patterns):
-            cells = _cells(masks, masks.parity_cells(lags), asked)
-            tracks += [frequencies(cells, outcomes, usual, m) for m in PATTERN_MEMORIES]
+        for rule in shortlist(sets, rules):
+            cells = _cells(*sets.cells(rule), asked)
+            tracks += [frequencies(cells, outcomes, usual, m) for m in RULE_MEMORIES]
         yield Panel(usual, outcomes, tracks)
 
 
-def size_panel(machine: Machine, patterns: Sequence[Pattern], payouts: baselines.State) -> Panel:
+def size_panel(machine: Machine, rules: Sequence[Rule], payouts: PayoutCounts) -> Panel:
     """The experts on whether a win pays 2 or more."""
-    masks = Masks.of(machine)
-    _, small, *big = baselines.context_rates(payouts, machine)
+    sets = SpinSets.of(machine.spins)
+    _, small, *big = context_rates(payouts, machine)
     usual = fsum(big) / (small + fsum(big))
-    asked = masks.flags(masks.wins) + b"\1"
-    outcomes = bytes(compress(masks.flags(masks.bigs), asked))
-    tracks = [frequencies(repeat(1), outcomes, usual, SIZE_FREQUENCY_MEMORY)]
-    for lag in sorted({pattern.size_lag for pattern in patterns if pattern.size_lag}):
-        cells = _cells(masks, masks.size_cells(lag), asked)
-        tracks.append(frequencies(cells, outcomes, usual, SIZE_PATTERN_MEMORY))
+    asked = flags(sets.won, sets.cutoff) + b"\1"
+    outcomes = bytes(compress(flags(sets.big, sets.cutoff), asked))
+    tracks = [frequencies(repeat(1), outcomes, usual, FREQUENCY_MEMORIES[-1])]
+    for lag in sorted({rule.size_lag for rule in rules if rule.size_lag}):
+        cells = _cells(*sets.size_cells(lag), asked)
+        tracks.append(frequencies(cells, outcomes, usual, SIZE_RULE_MEMORY))
     return Panel(usual, outcomes, tracks)
 
 
@@ -83,27 +84,17 @@ def frequencies(cells: Iterable[int], outcomes: bytes, usual: float, memory: Mem
     return track
 
 
-def _cells(masks: Masks, sets: tuple[int, int], asked: bytes) -> bytes:
+def _cells(first: Ticks, second: Ticks, asked: bytes) -> bytes:
     """At each asked tick, 1 or 2 for the set that holds it, or UNKNOWN."""
-    known, second = (
-        masks.flags(ticks) + bytes([masks.at_cutoff(ticks)])
-        for ticks in (sets[0] | sets[1], sets[1])
-    )
-    return bytes(compress(map(add, known, second), asked))
+    known, in_second = (flags(ticks, len(asked)) for ticks in (first | second, second))
+    return bytes(compress(map(add, known, in_second), asked))
 
 
-def _lags_to_follow(masks: Masks, patterns: Sequence[Pattern]) -> list[tuple[int, ...]]:
-    candidates = [pattern.lags for pattern in patterns]
-    if len(candidates) <= SHORTLIST:
-        return candidates
-    return [match.lags for match in matches(masks, candidates)[:SHORTLIST]]
-
-
-def _luck(histories: list[Masks], rates: list[float]) -> list[float]:
+def _luck(histories: list[SpinSets], rates: list[float]) -> list[float]:
     """The episode expert: before each tick, all machines' recent odds of a win over their usual."""
     kept, prior = LUCK_MEMORY
-    seen = zip(*(masks.flags(masks.seen) for masks in histories), strict=True)
-    won = zip(*(masks.flags(masks.wins) for masks in histories), strict=True)
+    seen = zip(*(flags(sets.seen, sets.cutoff) for sets in histories), strict=True)
+    won = zip(*(flags(sets.won, sets.cutoff) for sets in histories), strict=True)
     spins = wins = due = 0.0
     luck = [1.0]
     for played, winners in zip(seen, won, strict=True):
