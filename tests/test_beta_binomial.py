@@ -153,6 +153,20 @@ def test_without_nudges_the_forecast_is_the_posterior_predictive(seed, unpruned)
     )
 
 
+@pytest.mark.parametrize("first_hot", [False, True])
+@pytest.mark.parametrize("flip", [60, 120])  # the second is no flip
+def test_where_a_gap_hides_the_next_cell_the_prior_is_that_of_the_present_sign(first_hot, flip):
+    rng, spins = Random(3), [UNSEEN, 0, 0]
+    for tick in range(120):
+        is_hot = ((spins[-1] == spins[-2]) == first_hot) != (tick >= flip)
+        spins.append(int(rng.random() < (0.8 if is_hot else 0.1)))
+    wins = WINS._replace(first_high=Beta(0.7, 500), second_high=Beta(0.3, 500))
+    state = STATE._replace(other_types=TypePriors((wins,) * 3, SIZES, 0.0))
+    machine = Machine("q", "m", "a", 0, bytes([*spins, UNSEEN]))
+    ((loss, *_),) = beta_binomial.forecast(Episode("e", len(spins) + 1, (machine,)), state)
+    assert 1 - loss == pytest.approx(0.7 if first_hot != (flip < 120) else 0.3, abs=0.1)
+
+
 def test_the_marginal_likelihood_is_the_urns():
     prior = Beta(0.3, 7)
     expected = urn((prior, success) for success in (True, False, False, True, False))
