@@ -114,7 +114,9 @@ def _flip_shares(mixtures: list[EpisodeMixture]) -> tuple[float, ...]:
     """The expected count of episodes flipping in each bin, on top of one spread over them all."""
     bins = [1 / FLIP_BINS] * FLIP_BINS
     for episode, _, machines in mixtures:
+        bin_of = [flip_bin(tick, episode.cutoff) for tick in range(episode.cutoff + 1)]
         for each in (c for machine in machines for c in machine.components if c.is_flipped):
+            weight = each.weight / len(machines)
             for tick, p in each.flips.items():
-                bins[flip_bin(tick, episode.cutoff)] += each.weight * p / len(machines)
+                bins[bin_of[tick]] += weight * p
     return tuple(normalised(bins))
