@@ -56,7 +56,7 @@ def diagnose(
     from .diagnostics.diagnosis import diagnosis
 
     with sharing(workers) as pool:
-        return diagnosis(as_episodes(episodes), as_params(params), pool)
+        return diagnosis(as_episodes(episodes), as_params(params).fitted, pool)
 
 
 def explain(

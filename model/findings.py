@@ -64,8 +64,12 @@ class Verdict(NamedTuple):
             return "Verdict: fits. No test finds anything that the model misses."
         if self.verdict == TOO_LITTLE_DATA:
             return "Verdict: too little data. These few spins could hide a costly misfit."
+        return f"Verdict: {self.warning()}."
+
+    def warning(self) -> str:
+        """For a misfit."""
         stake = f"about {self.points:.{0 if self.points >= 3 else 1}f} of 60 points at stake"
-        return f"Verdict: misfit, with {stake}: {self.findings[0].words}."
+        return f"misfit, with {stake}: {self.findings[0].words}"
 
     def check(self) -> None:
         if self.verdict not in VERDICTS or (self.verdict == MISFIT) != bool(self.findings):

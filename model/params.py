@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .episode import Episode, split_digest, total_spins
 from .errors import HouseEdgeError
-from .findings import Findings
+from .findings import Findings, Verdict
 from .methods.own import OwnMethod
 from .methods.registry import METHOD_NAMES, Fitted, Request, check_name, method, requested
 from .migrations import FORMAT_VERSION, migrated
@@ -57,6 +57,11 @@ class Params(NamedTuple):
             f"the stored parameters are for {fault}; "
             f"allow a refit, or give parameters fitted for {name}"
         )
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """On the joint model, for the histories that it was fitted on."""
+        return self.findings.joint.verdict if self.findings and self.findings.joint else None
 
     def is_fitted_on(self, episodes: Sequence[Episode]) -> bool:
         """Whether the fit saw just these histories.

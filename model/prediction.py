@@ -1,24 +1,23 @@
-"""Forecast a kit's split: which parameters to use, and what is doubtful about the result."""
+"""Forecast a kit's split, and say what is doubtful about the result."""
 
-import warnings
 from collections.abc import Sequence
-from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from .api import as_params, fit, forecast
+from .api import as_params, forecast
 from .contest.kit import Kit
 from .contest.submission import Forecasts
-from .episode import MAX_LAG, UNKNOWN_TYPE, UNSEEN, Episode, total_spins
-from .errors import HouseEdgeError, Notice
-from .methods.registry import BASELINES, JOINT, Request
-from .params import Origin, Params
+from .episode import MAX_LAG, UNSEEN, Episode
+from .errors import HouseEdgeError
+from .findings import Verdict
+from .methods.registry import JOINT, Request
+from .param_choice import Choice, choose, for_mixed_kit
+from .params import Params
 from .support.workers import SERIAL, Workers, sharing
 
 if TYPE_CHECKING:
     from .inference.posterior import Posterior
 
-FEWEST_WINS = 300  # about half an episode of the contest
-FAR_RICHER = 10  # histories with this many times the wins of a thin train split teach far more
 MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut in half has more
 
 
@@ -30,6 +29,7 @@ class Prediction(NamedTuple):
     fit: Params | None  # set if the parameters were fitted just now
     doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
     posteriors: Sequence["Posterior"] = ()  # by episode; only if asked for, and of the joint model
+    verdict: Verdict | None = None  # on these histories; only if inference gave cause for doubt
 
 
 def predict(
@@ -47,133 +47,37 @@ def predict(
         raise HouseEdgeError(f"found a {type(kit).__name__} for the kit; use `read_kit(path)`")
     stored = None if stored is None else as_params(stored)
     with sharing(workers) as pool:
-        return _predict(kit, split, stored, method, refit, pool, posteriors)
-
-
-def _predict(
-    kit: Kit,
-    split: str,
-    stored: Params | None,
-    method: Request | None,
-    refit: bool,
-    workers: Workers,
-    posteriors: bool,
-) -> Prediction:
-    try:
-        stored = stored.for_method(method) if stored and method else stored
-    except HouseEdgeError:
-        if not refit:
-            raise
-        stored = None
-    if not (refit or stored):
-        raise HouseEdgeError("there are no stored parameters, so a refit is needed")
-    # Forecasting train itself must not see its labels, so it is then treated like any histories.
-    reads_train = refit and split != "train" and kit.has("train")
-    pending = workers.start(kit.episodes, "train", True) if reads_train else list
-    episodes = kit.episodes(split)
-    train = pending()
-
-    if stored and (not refit or stored.is_fitted_on(train)):
-        params, notice = stored, None
-    elif _is_usable(train, episodes, method):
-        params = fit_split(kit, "train", train, method, workers)
-        notice = _fitted(params, stored, "the train split")
-    else:
-        params, notice = _without_train(kit, split, episodes, stored, method, workers)
-    _note_new_types(episodes, params.origin.types if params.origin else _types(train))
-    forecasts, found = _infer(episodes, params, workers, posteriors)
-    fresh = None if params is stored else params
-    return Prediction(
-        episodes, forecasts, params, notice, fresh, _cut_short(episodes, split), found
-    )
+        choice = choose(kit, split, stored, method, refit, pool)
+        doubts = _cut_short(choice.episodes, split)
+        forecasts, found, verdict = _infer(choice, pool, posteriors)
+        if refit and verdict and (own := for_mixed_kit(kit, split, choice, verdict, method, pool)):
+            doubts.append(_mixed(split, verdict))
+            choice = own
+            forecasts, found, verdict = _infer(choice, pool, posteriors)
+    episodes, _, params, notice = choice
+    fresh = None if params.state is (stored and stored.state) else params
+    return Prediction(episodes, forecasts, params, notice, fresh, doubts, found, verdict)
 
 
 def _infer(
-    episodes: list[Episode], params: Params, workers: Workers, posteriors: bool
-) -> tuple[Forecasts, list["Posterior"]]:
-    """A posterior holds the forecasts, so that no episode is inferred twice."""
-    if not posteriors or params.method != JOINT:
-        return forecast(episodes, params, workers), []
-    from .inference.posterior import posterior
+    choice: Choice, workers: Workers, posteriors: bool
+) -> tuple[Forecasts, list["Posterior"], Verdict | None]:
+    episodes, _, params, _ = choice
+    if params.method != JOINT:
+        return forecast(episodes, params, workers), [], None
+    from .diagnostics.screen import screened_forecasts
 
-    found = workers.map(partial(posterior, mechanism=params.state), episodes)
+    forecasts, found, verdict = screened_forecasts(params.state, episodes, posteriors, workers)
     query_ids = [machine.query_id for episode in episodes for machine in episode.machines]
-    forecasts = [machine.forecast for each in found for machine in each.machines]
-    return Forecasts(zip(query_ids, forecasts, strict=True)), found
+    return Forecasts(zip(query_ids, chain(*forecasts), strict=True)), found, verdict
 
 
-def fit_split(
-    kit: Kit,
-    split: str,
-    episodes: Sequence[Episode],
-    method: Request | None,
-    workers: Workers,
-    compare: bool = False,
-) -> Params:
-    """Fit on the episodes of a kit's split, and record that as the origin."""
-    params = fit(episodes, method, workers, compare=compare)
-    return params._replace(origin=_origin(kit, split, episodes))
-
-
-def _origin(kit: Kit, split: str, episodes: Sequence[Episode]) -> Origin:
-    size = len(episodes), total_spins(episodes), _types(episodes)
-    try:
-        metadata = kit.metadata()
-    except HouseEdgeError:  # a fit needs only the tables
-        return Origin(None, None, "log" if kit.is_log else split, *size, simulated=False)
-    return Origin(metadata.round, metadata.season_id, split, *size, metadata.simulated)
-
-
-def _without_train(
-    kit: Kit,
-    split: str,
-    episodes: list[Episode],
-    stored: Params | None,
-    method: Request | None,
-    workers: Workers,
-) -> tuple[Params, str | None]:
-    """Fit on the histories, unless they are too thin or the stored fit is of this very kit."""
-    if stored:
-        ours, theirs = _origin(kit, split, episodes), stored.origin
-        same_kit = ours.round and theirs and theirs[:2] == ours[:2]  # the round and the season
-        if same_kit or stored.is_fitted_on(episodes):
-            return stored, None
-        if _wins(episodes) < FEWEST_WINS:
-            return stored, "using the stored parameters, as this kit has too few wins to fit on"
-    params = fit_split(kit, split, episodes, method, workers)
-    source = "the histories to forecast (there is no usable train split)"
-    return params, _fitted(params, stored, source)
-
-
-def _fitted(params: Params, stored: Params | None, source: str) -> str:
-    action = "the stored parameters are from another kit; refitted" if stored else "fitted"
-    return f"{action} {params.method} in memory, on {source}"
-
-
-def _is_usable(train: list[Episode], targets: list[Episode], method: Request | None) -> bool:
-    """A train split with hardly a win teaches less than far richer histories do."""
-    if method in BASELINES:  # the organizers define these by train, whatever it holds
-        return any(episode.seen_spins() for episode in train)
-    wins = _wins(train)
-    return wins >= FEWEST_WINS or wins * FAR_RICHER > _wins(targets)
-
-
-def _wins(episodes: list[Episode]) -> int:
-    return sum(episode.wins() for episode in episodes)
-
-
-def _types(episodes: Sequence[Episode]) -> tuple[str, ...]:
-    return tuple(sorted({machine.kind for episode in episodes for machine in episode.machines}))
-
-
-def _note_new_types(episodes: list[Episode], known: tuple[str, ...]) -> None:
-    if known and (new := [kind for kind in _types(episodes) if kind not in (*known, UNKNOWN_TYPE)]):
-        count = sum(machine.kind in new for episode in episodes for machine in episode.machines)
-        notice = (
-            f"machines of a type that the fit never saw: {count:,} "
-            f"({', '.join(map(repr, new)):.200}); it saw {', '.join(map(repr, known)):.200}"
-        )
-        warnings.warn(notice, Notice, stacklevel=3)
+def _mixed(split: str, verdict: Verdict) -> str:
+    return (
+        f"the train and {split} splits may be from different rounds, whose kits both unpack to "
+        f"public/: the fit on train explains train, but would lose about {verdict.points:.0f} of "
+        f"60 points on {split}, where {verdict.findings[0].words}"
+    )
 
 
 def _cut_short(episodes: list[Episode], split: str) -> list[str]:

@@ -11,6 +11,7 @@ import pytest
 from commands import ROOT
 
 from model import HouseEdgeError, explain, fit, forecast, read_params
+from model.diagnostics import screen
 from model.errors import Notice
 from model.inference import posterior
 
@@ -87,8 +88,9 @@ def test_another_method_gives_only_its_forecasts(episodes, rows):
 
 
 def test_the_command_infers_once_and_its_file_can_be_scored(cli, small_kit, rows, monkeypatch):
-    inferred = Mock(wraps=posterior.infer)
-    monkeypatch.setattr(posterior, "infer", inferred)
+    inferred = Mock(wraps=screen.infer)
+    for module in (posterior, screen):
+        monkeypatch.setattr(module, "infer", inferred)
     flags = ("--split", "validation", "--params", SHIPPED, "--no-refit", "--jobs", 1)
     cli("explain", "--data", small_kit, "--out", "machines.csv", *flags)
     assert inferred.call_count == 16

@@ -275,7 +275,7 @@ def test_other_methods_show_what_they_have(tiny_kit, name):
     html, prediction = report(tiny_kit, method=name, refit=True)
     page = Page(html)
     assert all(line in page.text for line in method(name).describe(prediction.params.state))
-    assert f"For {name}, which makes these forecasts" in page.text
+    assert f"the {name} method" in page.text
     assert "What changed" not in page.text
     assert "Methods compared" not in page.text
     assert all("truth" in machine and "terms" not in machine for machine in machines(page))
@@ -382,7 +382,7 @@ def test_a_diagram_fits_every_spin_that_its_rule_reaches(rule):
 def test_the_page_says_where_its_parameters_come_from(validation):
     page, prediction, _ = validation
     assert "The forecaster was fitted earlier." in page.text
-    assert "too few wins" in origin(prediction._replace(notice="kept"))
+    assert origin(prediction._replace(notice="using them")).endswith(". It is using them.")
     params = prediction.params._replace(origin=Origin(None, None, "test", 2, 1500, (), False))
     assert origin(prediction._replace(params=params, fit=params)).endswith(
         "fitted for this page, on a test split: 1,500 spins in 2 episodes."

@@ -20,6 +20,7 @@ COMMANDS = {
     "verify": "rehearse the organizers' rerun of an entry",
     "score": "give the official score on validation",
     "compare": "say whether one forecast file is really better than another",
+    "diagnose": "say whether the model explains the histories, and what it misses",
     "explain": "write each machine's likeliest rule, change and forecast as a CSV",
     "report": "show what the model found, as one HTML page",
     "simulate": "write a whole kit in the contest's format",

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ..contest.kit import read_kit
 from ..errors import HouseEdgeError
+from ..param_choice import fit_split
 from ..params import params_text, refuse_foreign_file
-from ..prediction import fit_split
 from ..summary import describe
 from ..support.output import STDOUT, Output
 from ..support.workers import Workers

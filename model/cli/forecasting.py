@@ -60,4 +60,7 @@ def predict(
     )
     for line in filter(None, [made.notice, *made.doubts]):
         console.note(f"note: {line}")
+    # Where the histories gave no cause for doubt, a fit that was made just now may have.
+    if (verdict := made.verdict or (made.fit and made.fit.verdict)) and verdict.findings:
+        console.note(f"note: {verdict.warning()}; `diagnose` says more")
     return made

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..contest.kit import read_kit
 from ..entry.destination import Destination
-from ..entry.pack import TIME_BOUND, build, rehearse, validation_score
+from ..entry.pack import TIME_BOUND, build, rehearse, validation_score, verdict_line
 from ..entry.verify import TIME_LIMIT
 from ..support.workers import Workers
 from .console import Console
@@ -43,9 +43,10 @@ def run(args: Namespace, console: Console) -> None:
     with Workers(args.jobs) as workers:
         prediction = predict(args, kit, "test", stored_params(args), workers, console)
         entry = build(kit, prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
+        verdict = workers.start(verdict_line, prediction)
         validation = workers.start(validation_score, kit, prediction.params)
         console.progress("Rerunning the entry")
-        outcome = f"Verified: {rehearse(entry, kit)}.\n{validation()}"
+        outcome = f"Verified: {rehearse(entry, kit)}.\n{verdict()}\n{validation()}"
     destination.write(entry)
     console.result(outcome)
     for path, content in ((destination.csv_path, entry.submission), (args.out, entry.zipped)):

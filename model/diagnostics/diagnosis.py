@@ -1,21 +1,26 @@
-"""The whole of `diagnose`: a backtest, the tests, and the verdict."""
+"""The whole of `diagnose`, for any method: the verdict, and the backtest."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from textwrap import fill
 from typing import Any
 
 from ..contest.score import aligned, json_text
-from ..episode import Episode, in_neutral_order, total_spins
-from ..findings import Finding, Verdict
-from ..fitting.e_step import e_step
-from ..fitting.scans import scan
-from ..fitting.search import Scanned, fit_joint, informative
-from ..mechanism import Mechanism
-from ..methods import baselines
-from ..params import Params
+from ..episode import Episode, total_spins, without_copies
+from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding, Verdict
+from ..methods.registry import JOINT, Fitted, fitted
 from ..support.workers import Workers
-from .backtest import Losses, backtest
-from .verdict import judge
+from .backtest import Losses, Trials, backtest
+from .clue import DECISIVE, LEAST_REFERENCE_ERROR, MATERIAL, findings, points
+from .verdict import examine, first
+
+BASELINE = "pooled_recent"  # the best of the organizers'
+BACKTESTED = 300  # spins; they cost as much as the joint model's tests, which are far sharper
+COMPARED = 3000  # spins, in which half a point between two methods shows
+CLEAR = 30.0  # nats between two methods, from which the first few spins are enough
+UNDECIDED = 0.5  # points between two methods' forecasts that must not pass without a decision
+JOINT_SPINS = 120_000  # as many as the contest gives to fit on
+WIDTH = 96
 
 
 @dataclass(frozen=True)
@@ -32,28 +37,81 @@ class Diagnosis:
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (finding._asdict() for finding in self.findings)
 
+    @property
+    def points(self) -> float:
+        """About how many of 60 are at stake."""
+        return Verdict(self.verdict, self.findings).points
+
     def line(self) -> str:
         return Verdict(self.verdict, self.findings).line()
 
     def json(self) -> str:
         lists = {n: [each._asdict() for each in getattr(self, n)] for n in ("findings", "backtest")}
-        return json_text(vars(self) | lists)
+        return json_text({"verdict": self.verdict, "points": self.points} | vars(self) | lists)
 
     def text(self) -> str:
-        rows = [["method", "spins", "log loss", "expected", "Brier loss", "expected"]]
-        rows += [[name, f"{n:,}", *[f"{x:.3f}" for x in xs]] for name, n, *xs in self.backtest]
-        return f"{aligned(rows)}\n{self.line()}\n"
+        lines = [f"Diagnosed {self.method} on {self.episodes:,} episodes, {self.spins:,} spins.\n"]
+        if self.backtest:
+            rows = [["method", "log loss", "expected", "Brier loss", "expected"]]
+            rows += [[name, *[f"{x:.3f}" for x in losses]] for name, _, *losses in self.backtest]
+            lines.append(f"Backtest on {self.backtest[0].spins:,} spins, each one step ahead")
+            lines.append(aligned(rows))
+        if self.findings:
+            lines.append("Findings, the likeliest cause first. Their points do not add up.")
+            advised = set()
+            for _, words, cost, advice in self.findings:
+                text = f"{cost:4.1f}  {words[0].upper()}{words[1:]}. "
+                text += advice * (advice not in advised)
+                lines.append(fill(text, WIDTH, subsequent_indent=" " * 6))
+                advised.add(advice)
+            lines.append("")
+        return "\n".join([*lines, self.line(), ""])
 
 
-def diagnosis(episodes: Sequence[Episode], params: Params, workers: Workers) -> Diagnosis:
-    episodes = in_neutral_order(episodes)
-    if isinstance(mechanism := params.state, Mechanism):
-        sample = informative(episodes)
-        statistics = e_step(mechanism, sample, workers)
-        scanned = Scanned(sample, statistics, scan(mechanism, sample, statistics, workers))
+def diagnosis(given: Sequence[Episode], method: Fitted, workers: Workers) -> Diagnosis:
+    """The joint model has residuals to test. Another method is held against a fit of it."""
+    episodes, methods = without_copies(given), [method]
+    if method.method == JOINT:
+        verdict = examine(method.state, episodes, workers)
+    elif total_spins(episodes):
+        joint, found = fitted(JOINT, None, first(episodes, JOINT_SPINS), workers)
+        assert found and found.verdict
+        verdict, methods = found.verdict, [method, joint]
     else:
-        mechanism, _, scanned = fit_joint(episodes, workers)
-    reference = Params("pooled_recent", baselines.fit(episodes), "")
-    losses = tuple(backtest([params, reference], episodes, workers))
-    verdict, findings = judge(mechanism, scanned)
-    return Diagnosis(verdict, findings, params.method, len(episodes), total_spins(episodes), losses)
+        verdict = Verdict(TOO_LITTLE_DATA)
+    if method.method != BASELINE:
+        methods.append(fitted(BASELINE, None, episodes, workers)[0])
+    trials = backtest(methods, episodes, BACKTESTED, workers)
+    if method.method != JOINT and trials and abs(trials[0].behind(trials[1])[0]) < CLEAR:
+        trials = backtest(methods, episodes, COMPARED, workers)
+    if trials:
+        verdict = _after_backtest(verdict, trials)
+    elif method.method != JOINT:
+        verdict = Verdict(TOO_LITTLE_DATA)
+    size, losses = (len(given), total_spins(given)), tuple(each.losses() for each in trials)
+    return Diagnosis(*verdict, method.method, *size, losses)
+
+
+def _after_backtest(of_joint: Verdict, trials: Sequence[Trials]) -> Verdict:
+    """The verdict on the first method."""
+    own, by_name = trials[0], {each.method: each for each in trials}
+    joint, found, is_decided = by_name[JOINT], [*of_joint.findings], True
+    reference = LEAST_REFERENCE_ERROR + joint.distance(by_name[BASELINE])
+
+    def cost(error: float) -> float:
+        return points(max(error, 0), max(reference - error, LEAST_REFERENCE_ERROR))
+
+    if own is not joint:
+        behind, error = own.behind(joint)
+        if behind < -DECISIVE:  # it knows something that the joint model does not
+            found = [each for each in found if each.points > 2 * cost(-error)]
+        elif behind > DECISIVE and cost(error) >= MATERIAL:
+            words = f"the joint model forecasts these spins better than {own.method}"
+            found.insert(
+                0, Finding("backtest", words, round(cost(error), 1), "Use --method joint.")
+            )
+        else:
+            is_decided = cost(own.distance(joint)) < UNDECIDED
+    if found := [*found, *findings([own.calibration()], reference)]:
+        return Verdict(MISFIT, tuple(found))
+    return Verdict(FITS if is_decided and of_joint.verdict != TOO_LITTLE_DATA else TOO_LITTLE_DATA)

@@ -1,24 +1,107 @@
 """From the tests of the joint model's residuals to a verdict."""
 
-from ..episode import total_spins
-from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding, Verdict
-from ..fitting.search import Scanned
-from ..mechanism import Effect, Mechanism
+from collections.abc import Sequence
+from functools import partial
+from math import fsum
 
-MATERIAL = 0.1  # points
-FEWEST_SPINS = 2000
-POINTS_PER_NAT = 140  # on each spin, in the contest's worlds
+from ..episode import LOSS, Episode, without_copies
+from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Verdict
+from ..fitting.e_step import e_step
+from ..fitting.scans import scan
+from ..fitting.search import Scanned, informative
+from ..mechanism import Mechanism
+from ..support.numerics import dot
+from ..support.workers import SERIAL, Workers
+from .aspects import Case, counted_spins
+from .clue import (
+    LEAST_REFERENCE_ERROR,
+    MATERIAL,
+    SIGNIFICANT,
+    Clue,
+    findings,
+)
+from .contrasts import contrasts, tallies
+from .leads import constant_clues, lead_clues
+from .over_time import near_cutoff, over_time
+from .strays import stray_clues
+
+FEWEST_SPINS = 3000  # in which a plain effect that costs a point is significant
+EXAMINED = 60_000  # spins, in which one that costs a tenth of a point is
+# Spins for the costly tests. The first show half a point, even if its sign differs by machine; the
+# second are looked at only if the strongest evidence is then within DOUBT.
+STAGES = (16_000, 60_000)
+DOUBT = (SIGNIFICANT / 2, SIGNIFICANT * 3)
 
 
-def judge(mechanism: Mechanism, scanned: Scanned) -> Verdict:
-    """The verdict on a mechanism, given what it leaves unexplained."""
-    spins, findings = total_spins(scanned.episodes), []
-    for lead in scanned.leads:
-        points = POINTS_PER_NAT * lead.gain / max(spins, 1)
-        if lead.is_significant and points >= MATERIAL:
-            subject = lead.subject
-            cause = subject.words if isinstance(subject, Effect) else "a rule that the model lacks"
-            findings.append(Finding("scan", f"wins follow {cause}", points, "Fit again."))
-    if findings:
-        return Verdict(MISFIT, tuple(findings[:5]))
+def examine(mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers) -> Verdict:
+    """The verdict on a mechanism, from a sample of any histories."""
+    sample = first(informative(without_copies(episodes)), EXAMINED)
+    statistics = e_step(mechanism, sample, workers)
+    leads = scan(mechanism, sample, statistics, workers)
+    return judge(mechanism, Scanned(sample, statistics, leads), workers)
+
+
+def judge(mechanism: Mechanism, scanned: Scanned, workers: Workers = SERIAL) -> Verdict:
+    """The same, given what it leaves unexplained."""
+    episodes, statistics, leads = scanned
+    cases: list[Case] = [*zip(episodes, statistics.residuals, strict=True)]
+    spins = sum(counted_spins(found.variances) for _, own in cases for found in own)
+    reference = _reference_error(_first_machines(cases, STAGES[0]))
+    clues = [*stray_clues(mechanism, cases, reference, workers)]
+    if spins:
+        clues += lead_clues(mechanism, leads, spins)
+        clues += constant_clues(statistics.derivatives, spins)
+        clues += near_cutoff(mechanism, cases)
+        clues += _net(mechanism, cases, spins, reference, workers)
+    if found := findings(clues, reference):
+        return Verdict(MISFIT, found)
     return Verdict(FITS if spins >= FEWEST_SPINS else TOO_LITTLE_DATA)
+
+
+def first(episodes: Sequence[Episode], spins: int) -> Sequence[Episode]:
+    """The fewest episodes, from the front, that hold so many spins."""
+    for count, episode in enumerate(episodes, start=1):
+        if (spins := spins - episode.seen_spins()) <= 0:
+            return episodes[:count]
+    return episodes
+
+
+def _first_machines(cases: Sequence[Case], spins: int) -> list[Case]:
+    """The same for machines, as one episode may be huge. Each has a spin that counts."""
+    sample = []
+    for episode, residuals in cases:
+        kept = []
+        for found in residuals:
+            if spins > 0 and (own := counted_spins(found.variances)):
+                kept.append(found)
+                spins -= own
+        sample += [(episode, kept)] * bool(kept)
+    return sample
+
+
+def _net(
+    mechanism: Mechanism, cases: Sequence[Case], spins: int, reference: float, workers: Workers
+) -> list[Clue]:
+    """The tests for what no fit looks for."""
+    for size in STAGES:
+        by_episode = workers.map(partial(tallies, mechanism), _first_machines(cases, size))
+        tested = sum(tally.spins for machines in by_episode for tally in machines)
+        clues = [*contrasts(by_episode, tested), *over_time(by_episode, tested)]
+        evidence = max((c.evidence for c in clues if c.points(reference) >= MATERIAL), default=0)
+        if tested == spins or not DOUBT[0] < evidence < DOUBT[1]:
+            break
+    return clues
+
+
+def _reference_error(cases: Sequence[Case]) -> float:
+    """The reference gives each machine one forecast, so it misses how P(win) varies over time."""
+    squares, spins = [], 1
+    for episode, residuals in cases:
+        for found in residuals:
+            own = episode.machines[found.number].spins
+            ticks = zip(own, found.residuals, found.variances, strict=True)
+            chances = [(spin != LOSS) - residual for spin, residual, counts in ticks if counts]
+            squares.append(dot(chances, chances) - fsum(chances) ** 2 / len(chances))
+            spins += len(chances)
+    # The payouts that share the chance of a win add about half as much again.
+    return LEAST_REFERENCE_ERROR + 1.5 * fsum(squares) / spins

@@ -7,13 +7,14 @@ from hashlib import sha256
 from typing import NamedTuple
 from zipfile import ZipFile, ZipInfo
 
-from ..api import forecast
+from ..api import diagnose, forecast
 from ..contest.answers import read_answers
 from ..contest.kit import Kit
 from ..contest.score import score
 from ..contest.submission import submission_text
 from ..episode import split_digest
 from ..errors import HouseEdgeError
+from ..methods.registry import JOINT
 from ..params import Params, params_text
 from ..prediction import Prediction
 from .code import entry_code, method_code
@@ -101,6 +102,14 @@ def rehearse(entry: Entry, kit: Kit) -> str:
             return verify(zip_path, kit, csv_path, entry.seconds)
         except RerunError as error:
             raise HouseEdgeError(f"{error}\n{UNLIKE_THE_RERUN}") from None
+
+
+def verdict_line(prediction: Prediction) -> str:
+    """On the histories that were forecast. For a method that was asked for, it would take a fit."""
+    params = prediction.params
+    if params.method != JOINT and not params.verdict:
+        return f"For a verdict on {params.method}, run `diagnose`."
+    return (prediction.verdict or diagnose(prediction.episodes, params)).line()
 
 
 def validation_score(kit: Kit, params: Params) -> str:

@@ -29,10 +29,14 @@ class MachineResiduals(NamedTuple):
     """What a machine's spins leave unexplained, by tick. See `DrawnMachine`."""
 
     number: int
+    kind: str
+    first_change: int
     without_rule: float  # P(its wins follow no rule | spins)
     residuals: Sequence[float]
     variances: Sequence[float]
     pattern: Sequence[float]
+    regime: Sequence[float]
+    hot: Sequence[float]
 
 
 class Statistics:
@@ -105,7 +109,14 @@ def _residuals(drawn: Draw, machine: DrawnMachine) -> MachineResiduals:
     before = array("f", [0.0]) * drawn.shift
     by_tick = (
         before + array("f", each)
-        for each in (machine.residuals, machine.variances, machine.pattern)
+        for each in (
+            machine.residuals,
+            machine.variances,
+            machine.pattern,
+            machine.regime,
+            drawn.hot,
+        )
     )
     without_rule = 1 - fsum([p for rule, p in machine.rules.items() if rule.lags])
-    return MachineResiduals(machine.number, round(without_rule, 6), *by_tick)
+    changed = machine.first_change + drawn.shift
+    return MachineResiduals(machine.number, machine.kind, changed, round(without_rule, 6), *by_tick)

@@ -29,6 +29,7 @@ class DrawnMachine(NamedTuple):
     rule_gain: float  # log P(wins | the drawn path) − log P(wins | a level of 0 throughout)
     events: Sequence[tuple[Hashable, float]]  # see `Path`
     strength: float  # its own K
+    first_change: int  # the step at which it begins; if there is none, the last
     pattern: list[float]  # s·m·X
     pattern_slopes: dict[str, list[float]]  # d pattern / d constant, for those of the changes
     regime: list[float]  # Z
@@ -46,6 +47,7 @@ class Draw(NamedTuple):
     conditions: list[float]  # P(condition | spins)
     condition: int  # the one drawn
     shift: int  # a tick, less its step
+    hot: list[float]  # P(hot at a step | spins)
     hot_log_ratios: list[float]  # log P(spins at a step | hot) − log P(spins at that step | cold)
     machines: list[DrawnMachine]  # without the odd ones
 
@@ -61,6 +63,7 @@ def draw(episode: Episode, mechanism: Mechanism) -> Draw:
         conditions,
         condition,
         timeline.shift,
+        hot,
         list(map(fsum, zip(*messages, strict=True))),
         [_described(n, machines[n], path, hot) for n, path in paths.items()],
     )
@@ -101,6 +104,7 @@ def _described(
         fsum(gains),
         path.path.events,
         machine.history.strength,
+        path.path.segments[0].stop,
         pattern,
         dict(slopes),
         regime,

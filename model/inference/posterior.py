@@ -11,7 +11,7 @@ from ..rule import Rule
 from ..support.numerics import blend, dot, normalised, sigmoid
 from ..win_rule import Profile
 from . import hot_cold, odd
-from .infer import InferredMachine, infer
+from .infer import Inference, InferredMachine, infer
 from .mean_field import Branch
 from .settings import FINE
 
@@ -48,12 +48,20 @@ class _Situation(NamedTuple):
 
 def forecast(episode: Episode, mechanism: Mechanism) -> list[Forecast]:
     """The joint model's forecast for each machine."""
-    return [_forecast(m, [*_situations(m)]) for m in infer(episode, mechanism, FINE).machines]
+    return forecasts(infer(episode, mechanism, FINE))
+
+
+def forecasts(found: Inference) -> list[Forecast]:
+    return [_forecast(m, [*_situations(m)]) for m in found.machines]
 
 
 def posterior(episode: Episode, mechanism: Mechanism) -> Posterior:
     """The same forecasts, and all that was inferred on the way."""
-    timeline, log_evidence, conditions, hot, machines = infer(episode, mechanism, FINE)
+    return summarised(infer(episode, mechanism, FINE), mechanism)
+
+
+def summarised(found: Inference, mechanism: Mechanism) -> Posterior:
+    timeline, log_evidence, conditions, hot, machines = found
     dense = hot[timeline.sparse_steps :]
     branches = [branch for machine in machines for branch in machine.branches]
     return Posterior(

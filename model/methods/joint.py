@@ -18,7 +18,7 @@ def fit(episodes: Sequence[Episode], workers: Workers) -> tuple[Mechanism, Joint
     from ..fitting.search import fit_joint
 
     mechanism, findings, scanned = fit_joint(with_latent_types(episodes), workers)
-    return mechanism, findings._replace(verdict=judge(mechanism, scanned))
+    return mechanism, findings._replace(verdict=judge(mechanism, scanned, workers))
 
 
 def describe(mechanism: Mechanism) -> list[str]:

@@ -72,7 +72,7 @@ def origin(prediction: Prediction) -> str:
         part = "a bare log" if source.split == "log" else f"a {source.split} split"
         text += f", on {part}{kit}: {size}"
     if prediction.notice and not prediction.fit:
-        text += ". The data here have too few wins for a new fit"
+        text += f". It is {prediction.notice}"
     return f"{text}."
 
 

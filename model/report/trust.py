@@ -25,8 +25,8 @@ def stake(findings: Sequence[Finding]) -> float:
 
 def verdict_lines(diagnosis: Diagnosis, doubts: Sequence[str]) -> Html:
     """For the top of the page."""
-    spins, is_joint = counted(diagnosis.spins, "spin"), diagnosis.method == JOINT
-    model = "the model" if is_joint else "the joint model, the one with the rules"
+    spins = counted(diagnosis.spins, "spin")
+    model = "the model" if diagnosis.method == JOINT else f"the {diagnosis.method} method"
     if diagnosis.verdict == MISFIT:
         cost = _cost(diagnosis.findings)
         words = [f"The spins logged here contradict {model}. That costs {cost}. "]
@@ -35,8 +35,6 @@ def verdict_lines(diagnosis: Diagnosis, doubts: Sequence[str]) -> Html:
         words = [f"Tests on the {spins} logged here find no fault of note in {model}."]
     else:
         words = [f"With only {spins} logged here, a costly mistake could go unnoticed."]
-    if not is_joint:
-        words.append(f" For {diagnosis.method}, which makes these forecasts, see the score.")
     lines = [(diagnosis.verdict, VERDICT_NAMES[diagnosis.verdict], words)]
     lines += [("doubt", "Doubt", [f"{capitalised(doubt)}."]) for doubt in doubts]
     items = [tag(f"li.{kind}", tag("b", name), tag("p", text)) for kind, name, text in lines]
