@@ -13,7 +13,7 @@ from .params import Params, as_stored, from_document
 from .support.workers import SERIAL, Workers, sharing
 
 if TYPE_CHECKING:
-    from .diagnostics.diagnosis import Diagnosis
+    from .diagnosis import Diagnosis
 
 
 def fit(
@@ -53,7 +53,7 @@ def diagnose(
     episodes: Iterable[Episode], params: Params, workers: Workers | int = SERIAL
 ) -> "Diagnosis":
     """Whether the parameters explain these histories, and what they miss. It needs no answers."""
-    from .diagnostics.diagnosis import diagnosis
+    from .diagnosis import diagnosis
 
     with sharing(workers) as pool:
         return diagnosis(as_episodes(episodes), as_params(params).fitted, pool)

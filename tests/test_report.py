@@ -15,7 +15,7 @@ from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
 from model.contest.submission import submission_text
-from model.diagnostics.diagnosis import Diagnosis
+from model.diagnosis import Diagnosis
 from model.episode import UNSEEN
 from model.fast.columns import column
 from model.findings import Estimate, Finding, Findings, JointFindings, PairEvidence, RuleEvidence

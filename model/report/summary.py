@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..contest.score import Score
-from ..diagnostics.diagnosis import Diagnosis
+from ..diagnosis import Diagnosis
 from ..findings import MISFIT, TOO_LITTLE_DATA
 from ..methods.registry import JOINT
 from ..params import Params

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..diagnostics.backtest import Losses
-from ..diagnostics.diagnosis import Diagnosis
+from ..diagnosis import Diagnosis
 from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding
+from ..methods.backtest import Losses
 from ..methods.registry import JOINT
 from .charts import meter
 from .markup import Html, card, row, table, tag

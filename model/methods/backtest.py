@@ -6,11 +6,11 @@ from itertools import chain, product
 from math import dist, fsum, log
 from typing import Any, NamedTuple
 
+from ..diagnostics.clue import DECISIVE, SYMPTOM, Clue, dispersion
 from ..episode import UNSEEN, Episode, Forecast
-from ..methods.registry import Fitted
 from ..support.numerics import dot
 from ..support.workers import Workers
-from .clue import DECISIVE, SYMPTOM, Clue, dispersion
+from .registry import Fitted
 
 MOST_TICKS = 8  # of one episode, as each costs a whole inference
 LEAST_CHANCE = 1e-9  # keeps the log loss finite for a method that rules a payout out

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
 
-from ..contest.score import aligned, json_text
-from ..episode import Episode, total_spins, without_copies
-from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding, Verdict
-from ..methods.registry import JOINT, Fitted, fitted
-from ..support.workers import Workers
-from .backtest import Losses, Trials, backtest
-from .clue import DECISIVE, LEAST_REFERENCE_ERROR, MATERIAL, findings, points
-from .verdict import examine, first
+from .contest.score import aligned, json_text
+from .diagnostics.clue import DECISIVE, LEAST_REFERENCE_ERROR, MATERIAL, findings, points
+from .diagnostics.verdict import examine, first
+from .episode import Episode, total_spins, without_copies
+from .findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding, Verdict
+from .methods.backtest import Losses, Trials, backtest
+from .methods.registry import JOINT, Fitted, fitted
+from .support.workers import Workers
 
 BASELINE = "pooled_recent"  # the best of the organizers'
 BACKTESTED = 300  # spins; they cost as much as the joint model's tests, which are far sharper
