@@ -55,7 +55,7 @@ def predict(
             choice = own
             forecasts, found, verdict = _infer(choice, pool, posteriors)
     episodes, _, params, notice = choice
-    fresh = None if params.state is (stored and stored.state) else params
+    fresh = None if stored and params.findings is stored.findings else params  # a fit has its own
     return Prediction(episodes, forecasts, params, notice, fresh, doubts, found, verdict)
 
 

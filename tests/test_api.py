@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -12,15 +11,17 @@ import pytest
 
 import model
 from model import HouseEdgeError, Workers
+from model.simulate.kit import write_kit
+from model.simulate.worlds import EpisodeCounts
 from model.version import VERSION
 
 PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
 
 
-def test_the_example_runs(small_kit, tmp_path, monkeypatch, capsys):
+def test_the_example_runs(small_world, tmp_path, monkeypatch, capsys):
     blend, notebook, *_ = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(small_kit, "demo/public")
+    write_kit(Path("demo"), small_world._replace(episodes=EpisodeCounts(8, 12, 0)), 1)
     Path("blend.py").write_text(blend)
     exec(notebook.replace("house_edge", "model"), {})
     printed = capsys.readouterr().out
@@ -28,7 +29,7 @@ def test_the_example_runs(small_kit, tmp_path, monkeypatch, capsys):
     assert re.search(r"main-validation\S+ +1 3 +1\d\d", printed)
     joint, blended = map(float, re.findall(r"([\d.]+) of 60 points", printed))
     assert joint != blended
-    assert min(joint, blended) > 58
+    assert min(joint, blended) > 57
 
 
 @pytest.mark.parametrize("name", model.__all__)

@@ -57,10 +57,9 @@ def test_in_doubt_it_is_compared_and_refitted_only_if_that_matters(joint_fits, c
     assert joint_fits == fits
 
 
-def test_another_method_takes_over_in_a_world_outside_the_family(monkeypatch):
+def test_another_method_takes_over_in_a_world_outside_the_family():
     """Each machine favours one big payout of its own, which the joint model has no term for."""
     random = Random(1)
-    monkeypatch.setattr(verdict, "judge", lambda *_: Verdict(TOO_LITTLE_DATA))
 
     def machine():
         favourite, wins = random.choice((2, 3, 4)), [random.random() < 0.5]

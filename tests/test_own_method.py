@@ -11,6 +11,8 @@ from commands import ROOT, run
 
 import model
 from model import HouseEdgeError
+from model.simulate.kit import write_kit
+from model.simulate.worlds import EpisodeCounts
 from model.support import worker
 
 BLEND = re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL)[1]
@@ -29,6 +31,12 @@ def forecast(episode, state):
 def mine(tmp_path):
     (tmp_path / "mine.py").write_text(COUNTS)
     return tmp_path / "mine.py"
+
+
+@pytest.fixture(scope="module")
+def small_kit(tmp_path_factory, small_world):
+    world = small_world._replace(episodes=EpisodeCounts(20, 4, 4), cutoffs=(60, 60))
+    return write_kit(tmp_path_factory.mktemp("short"), world, 1)
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +74,10 @@ def test_fit_compares_it_and_each_command_takes_it(cli, mine, small_kit):
     for command in ("predict", "explain", "report"):
         assert "fitted" not in cli(command, *flags, "--out", "result").err
         assert "this is the input" in cli(command, *flags, "--out", mine, code=1).err
+    assert "mine.py" in cli("diagnose", *flags).out
     assert "this is the input" in cli("fit", *flags, "--out", mine, code=1).err
-    cli("demo", "--episodes", 4, 4, 4, "--method", mine)
+    mine.write_text(COUNTS + "fit, forecast = lambda e: None, lambda e, s: [[0.2] * 5] * 8")
+    assert "Method: mine.py" in cli("demo", "--episodes", 1, 1, 1, "--method", mine).out
 
 
 def test_parameters_never_run_the_file_that_they_name(cli, mine, small_kit):
@@ -76,8 +86,9 @@ def test_parameters_never_run_the_file_that_they_name(cli, mine, small_kit):
     document = json.loads(Path("params.json").read_text())
     for name in ("mine.py", str(mine)):
         Path("params.json").write_text(json.dumps(document | {"method": name}))
-        for command in ("predict", "explain", "report", "pack"):
-            error = cli(command, "--data", small_kit, "--out", "out.zip", code=1).err
+        for command in ("predict", "explain", "report", "pack", "diagnose"):
+            out = ("--out", "out.zip") * (command != "diagnose")
+            error = cli(command, "--data", small_kit, *out, code=1).err
             assert "give --method path/to/mine.py" in error
     assert not Path("ran").exists()
 
