@@ -36,7 +36,8 @@ class Emissions:
         return list(accumulate(self.sizes))
 
     def succession(self, before):
-        return exp(self.log_prior), []
+        """A new rule is the old one again more often than its prior says."""
+        return (exp(self.log_prior) + (self is before)) / 2, [("is the same", self is before)]
 
 
 def by_step(path):

@@ -1,42 +1,51 @@
 """The chain over rules and levels against a sum over every path."""
 
 from collections import Counter
-from functools import cache
 from itertools import pairwise, product
 from math import exp, fsum, log, prod, sqrt
 from random import Random
 
 import pytest
+from brute_force import payout_chances
 from emissions import KEEP_ALL, Emissions, by_step
 
+from model.episode import MAX_LAG, Episode, Machine
 from model.inference import chain
 from model.inference.chain import LEVELS
 from model.inference.change_model import DRIFT, STABLE
+from model.inference.posterior import posterior
 from model.inference.timeline import Timeline
-from model.mechanism import AGES, SIZES, Chain, Changes, Jumps, Mechanism
-from model.support.numerics import drawn
+from model.mechanism import AGES, SIZES, Chain, Changes, Jumps, Mechanism, RuleShare
+from model.rule import parity
+from model.support.numerics import blend, drawn
 
 CHAIN = Chain(
     starts=(0.1, 0.1, 0.2, 0.5, 0.1),
     arrivals=(0.3, 0.05, 0.15, 0.2, 0.3),
     jumps=tuple(Jumps(0.02 * (n + 1), 0.05 / (n + 1), 0.03) for n in range(len(SIZES))),
     pace=(3.0, 2.0, 0.2, *[0.1] * (len(AGES) - 2)),
+    keeps_size_lag=0.7,
+    keeps_size_sign=0.9,
 )
 TIMELINE = Timeline(cutoff=41, dense_from=40)
 BLOCKS = [(32, 2), (8, 0), (1, 0)]  # each step's ticks, and the pace that holds at its end
 PRIORS = (0.7, 0.3)
 STATES = list(product(range(len(PRIORS)), LEVELS))
 DRAWS = 4000
+RULES = {parity(1, 3, size_lag=1): 0.6, parity(2, 5, size_lag=2): 0.4}
 
 
 def share(by_size, level):
     return by_size[SIZES.index(abs(level))] / (2 if level else 1)
 
 
-@cache
-def moves(step, source, target):
+def made_up_succession(old, new):
+    return (PRIORS[new] + (old == new)) / 2
+
+
+def moves(block, source, target, succession=made_up_succession):
     """The probability of each way from one state to another."""
-    (ticks, age), (rule, level), (new_rule, new_level) = BLOCKS[step], source, target
+    (ticks, age), (rule, level), (new_rule, new_level) = block, source, target
     rates = CHAIN.jumps[SIZES.index(abs(level))]
     stay = exp(-sum(rates) * CHAIN.pace[age] * ticks)
     jump, arrival = (1 - stay) / sum(rates), share(CHAIN.arrivals, new_level)
@@ -44,7 +53,7 @@ def moves(step, source, target):
         "stay": stay * (source == target),
         "reversal": jump * rates.reversal * (target == (rule, -level)),
         "new_level": jump * rates.new_level * (rule == new_rule) * arrival,
-        "new_rule": jump * rates.new_rule * PRIORS[new_rule] * arrival,
+        "new_rule": jump * rates.new_rule * succession(rule, new_rule) * arrival,
     }
 
 
@@ -53,7 +62,8 @@ def every_path(hypotheses):
     paths = {((n, level),): PRIORS[n] * share(CHAIN.starts, level) for n, level in STATES}
     for step in range(len(BLOCKS)):
         onward = {
-            (a, b): hypotheses[a[0]].likelihood(step, a[1]) * fsum(moves(step, a, b).values())
+            (a, b): hypotheses[a[0]].likelihood(step, a[1])
+            * fsum(moves(BLOCKS[step], a, b).values())
             for a, b in product(STATES, repeat=2)
         }
         paths = {(*path, b): p * onward[path[-1], b] for path, p in paths.items() for b in STATES}
@@ -63,12 +73,13 @@ def every_path(hypotheses):
 def expected_events(pairs):
     events = Counter()
     for (step, source, target), p in pairs.items():
-        (ticks, age), size, ways = BLOCKS[step], abs(source[1]), moves(step, source, target)
+        (ticks, age), size, ways = BLOCKS[step], abs(source[1]), moves(BLOCKS[step], source, target)
         events["start", size] += p * (step == 0)
         events["ticks", age, size] += p * ticks
         for move in Jumps._fields:
             events[move, age, size] += (part := p * ways[move] / fsum(ways.values()))
             events["arrival", abs(target[1])] += part * (move != "reversal")
+            events["is the same", source[0] == target[0]] += part * (move == "new_rule")
     return events
 
 
@@ -152,3 +163,55 @@ def test_a_jump_is_placed_within_a_tick_and_a_late_one_exactly(flip):
     assert max(best.next_levels) < 0
     assert abs(max(changes, key=changes.get) - flip) <= (flip < 90)
     assert sum(n for (name, *_), n in best.path.events if name == "ticks") == 100
+
+
+def succession(old, new):
+    """Of real hypotheses: a rule with its own size lag, the size lag in use, and the size sign."""
+    (_, old_lag, old_sign), (rule, lag, sign) = old, new
+    by_lag = Counter({old_lag: CHAIN.keeps_size_lag})
+    by_lag[rule.size_lag] += 1 - CHAIN.keeps_size_lag
+    by_sign = CHAIN.keeps_size_sign if sign == old_sign else 1 - CHAIN.keeps_size_sign
+    return RULES[rule] * by_lag[lag] * by_sign
+
+
+def test_all_of_inference_with_a_chain_equals_a_plain_filter():
+    mechanism = Mechanism(
+        {"a": (0.5, 0.2, 0.15, 0.1, 0.05)},
+        tuple(map(RuleShare, RULES, RULES.values())),
+        strength=1.5,
+        size_tilt=0.3,
+        changes=Changes(0, 1, 0),
+        chain=CHAIN,
+    )
+    spins = bytes(map(int, "01200400130420"))
+    machine, lags = Machine("q", "m", "a", 0, spins), [rule.size_lag for rule in RULES]
+    belief = {
+        ((rule, lag, sign), level): RULES[rule]
+        * (lag == rule.size_lag)
+        / 2
+        * share(CHAIN.starts, level)
+        for rule, lag, sign, level in product(RULES, lags, (1, -1), LEVELS)
+    }
+
+    def chances(state, tick):
+        (rule, lag, sign), level = state
+        hidden = rule._replace(size_lag=lag), level, sign, None, 0
+        return payout_chances(mechanism, machine, [], tick, hidden, 0)
+
+    for tick, spin in enumerate(spins):
+        if tick >= MAX_LAG:
+            belief = {state: p * chances(state, tick)[spin] for state, p in belief.items()}
+        block = 1, sum(age < len(spins) - tick - 1 for age in AGES)
+        belief = {
+            b: fsum(p * sum(moves(block, a, b, succession).values()) for a, p in belief.items())
+            for b in belief
+        }
+    evidence = fsum(belief.values())
+    expected = blend(
+        [p / evidence for p in belief.values()], [chances(s, len(spins)) for s in belief]
+    )
+
+    found = posterior(Episode("e", len(spins), (machine,)), mechanism)
+
+    assert found.log_evidence == pytest.approx(log(evidence), abs=0.01)
+    assert found.machines[0].forecast == pytest.approx(expected, abs=0.002)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from itertools import product
-from math import floor, fsum, log, prod
+from math import comb, floor, fsum, log, prod
 from random import Random
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from model.inference.change_model import DRIFT, SHARED, STABLE
 from model.inference.settings import FINE, STAIRS
 from model.inference.timeline import Timeline
 from model.mechanism import Changes, Mechanism
+from model.win_rule import CONSTANTS
 
 CHANGES = Changes(0.5, 0.3, 0.2)
 PRIORS = (0.6, 0.3, 0.1)  # the last hypothesis has no rule
@@ -30,8 +31,8 @@ class Way(NamedTuple):
     changed_at: int | None
 
 
-def ways(hypotheses, flip, level_after, ramp, timeline):
-    """For each hypothesis and sign. The past climbs stairs, and the next spin is on the ramp."""
+def ways(hypotheses, flip, level_after, ramp, spread, timeline):
+    """For each hypothesis and start. The past climbs stairs, and the next spin is on the ramp."""
 
     def progress(since_flip):
         return min(max((since_flip + 0.5) / max(ramp, 1) + 0.5, 0), 1)
@@ -45,11 +46,14 @@ def ways(hypotheses, flip, level_after, ramp, timeline):
     when = None if flip is None else timeline.tick(flip)
     done = [*map(stair, range(timeline.steps))]
     done.append(0 if flip is None else progress(timeline.cutoff - when))
-    for (number, each), sign in product(enumerate(hypotheses), (1, -1)):
-        *levels, last = [each.has_rule * sign * (1 + (level_after - 1) * d) for d in done]
+    sizes = {1 + spread * (n - 2): comb(4, n) / 16 for n in range(5)} if spread else {1: 1}
+    for (number, each), sign, size in product(enumerate(hypotheses), (1, -1), sizes):
+        *levels, last = [each.has_rule * sign * size * (1 + (level_after - 1) * d) for d in done]
         chance = prod(map(each.likelihood, range(timeline.steps), levels))
         path = tuple((number, level) for level in levels)
-        yield Way(PRIORS[number] / 2 * chance, path, last, when if each.has_rule else None)
+        yield Way(
+            PRIORS[number] / 2 * sizes[size] * chance, path, last, when if each.has_rule else None
+        )
 
 
 def every_world(machines, mechanism, timeline):
@@ -59,7 +63,11 @@ def every_world(machines, mechanism, timeline):
     cases += [(DRIFT, f, g, prior[f] * prior[g]) for f, g in product(prior, repeat=2)]
     cases += [(SHARED, f, f, p) for f, p in prior.items()]
     for condition, *times, weight in cases:
-        shape = mechanism.level_after, mechanism.ramp * (condition == DRIFT)
+        shape = (
+            mechanism.level_after,
+            mechanism.ramp * (condition == DRIFT),
+            mechanism.strength_spread,
+        )
         options = [ways(own, f, *shape, timeline) for own, f in zip(machines, times, strict=True)]
         for pair in product(*options):
             yield condition, pair, CHANGES[condition] * weight * prod(w.probability for w in pair)
@@ -70,14 +78,23 @@ def assert_same(found, expected, tolerance):
         assert found[key] == pytest.approx(expected[key], abs=tolerance), key
 
 
-@pytest.mark.parametrize("timeline", [DENSE, SPARSE, Timeline(1)], ids=["dense", "sparse", "one"])
+SHAPES = [(-1, 0), (-1, 3), (-1, 4), (-0.25, 8), (0, 4), (1.5, 12)]  # the level after, and the ramp
+
+
 @pytest.mark.parametrize(
-    ("level_after", "ramp"), [(-1, 0), (-1, 3), (-1, 4), (-0.25, 8), (0, 4), (1.5, 12)]
+    ("timeline", "shape", "spread"),
+    [
+        *product([DENSE, SPARSE, Timeline(1)], SHAPES, [0]),
+        *product([Timeline(2)], [(-0.5, 4)], [0.25, CONSTANTS["strength_spread"].bounds.high]),
+    ],
 )
-def test_the_mixture_equals_enumeration(timeline, level_after, ramp):
+def test_the_mixture_equals_enumeration(timeline, shape, spread):
+    level_after, ramp = shape
     random = Random(ramp)
     machines = [[Emissions(random, timeline.steps, p, p > 0.1) for p in PRIORS] for _ in range(2)]
-    mechanism = Mechanism({}, level_after=level_after, ramp=ramp, flip_range=(0.5, 0.95))
+    mechanism = Mechanism(
+        {}, level_after=level_after, ramp=ramp, flip_range=(0.5, 0.95), strength_spread=spread
+    )
     worlds = list(every_world(machines, mechanism, timeline))
     total = fsum(p for *_, p in worlds)
 

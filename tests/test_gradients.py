@@ -97,6 +97,10 @@ def with_one_offset(mechanism, simulated):
     return log(fsum(exp(x - n**2 / 2) / sqrt(tau) / 2 for n, x in zip(nodes, logs, strict=True)))
 
 
+def inferred_evidence(mechanism, simulated):
+    return posterior(simulated.episode, mechanism).log_evidence
+
+
 def numerical(mechanism, simulated, name, function=log_likelihood, step=STEP):
     """The score and the information."""
     low, here, high = (
@@ -207,9 +211,13 @@ def test_the_constants_of_a_wandering_offset(name):
     """These are held to the evidence of inference, as a plain sum over such offsets is too long."""
     true, simulated = played(STABLE, 2, 4, 200, offset_spread=0.8, offset_memory=30.0)
     mechanism = true._replace(offset_spread=0.5, offset_memory=200.0)
-
-    def evidence(mechanism, each):
-        return posterior(each.episode, mechanism).log_evidence
-
-    score, _ = numerical(mechanism, simulated, name, evidence, step=0.2)
+    score, _ = numerical(mechanism, simulated, name, inferred_evidence, step=0.2)
     assert analytic(mechanism, simulated).score[name] == pytest.approx(score, rel=0.1)
+
+
+def test_the_spread_of_strengths():
+    """Its score is that of drawn strengths, so it equals the evidence's only on average."""
+    true, simulated = played(SHARED, 6, 8, 100, strength_spread=1.8)
+    mechanism, name = true._replace(strength_spread=0.15), "strength_spread"
+    score, _ = numerical(mechanism, simulated, name, inferred_evidence, step=0.03)
+    assert analytic(mechanism, simulated).score[name] == pytest.approx(score, rel=0.15)

@@ -178,7 +178,7 @@ def any_mechanism(random):
     def changes():
         return Changes(*random.sample([1.0, *random.choices((0.0, 1e-300, 0.5), k=2)], 3))
 
-    jumps = tuple(Jumps(*weights(3)) for _ in SIZES)
+    jumps, keeps = tuple(Jumps(*weights(3)) for _ in SIZES), (within(0, 1), within(0, 1))
     return Mechanism(
         {kind: weights(5) for kind in random.sample("abc", random.randint(1, 3))},
         tuple(RuleShare(rule(), *weights(1)) for _ in range(random.randint(1, 3))),
@@ -186,7 +186,9 @@ def any_mechanism(random):
         changes=changes(),
         short_changes=changes(),
         flip_range=tuple(sorted((within(0, 1), within(0, 1)))),
-        chain=random.choice((None, Chain(weights(5), weights(5), jumps, weights(len(AGES) + 1)))),
+        chain=random.choice(
+            (None, Chain(weights(5), weights(5), jumps, weights(len(AGES) + 1), *keeps))
+        ),
         **{name: within(*each.bounds) for name, each in CONSTANTS.items() if random.random() < 0.8},
     )
 
