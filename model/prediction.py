@@ -1,8 +1,9 @@
 """Forecast a kit's split, and say what is doubtful about the result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from .api import as_params, forecast
 from .contest.kit import Kit
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut in half has more
 
 
-class Prediction(NamedTuple):
+@dataclass(frozen=True)
+class Prediction:
+    """Iterating gives a row for each query."""
+
     episodes: list[Episode]
     forecasts: Forecasts
     params: Params  # as used; predicting again from these refits nothing
@@ -30,6 +34,9 @@ class Prediction(NamedTuple):
     doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
     posteriors: Sequence["Posterior"] = ()  # by episode; only if asked for, and of the joint model
     verdict: Verdict | None = None  # on these histories; only if inference gave cause for doubt
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.forecasts.rows())
 
 
 def predict(

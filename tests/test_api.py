@@ -145,7 +145,7 @@ def test_forecasts_may_be_arrays_or_a_table(kit, forecasts):
         model.score(answers, frame)
 
 
-def test_results_make_data_frames(kit, forecasts):
+def test_results_make_data_frames(kit, params, forecasts):
     result = model.score(model.read_answers(kit), forecasts)
     by_condition = pandas.DataFrame(result).set_index("condition")
     assert by_condition.loss_ratio["drift"] == result.by_condition["drift"].loss_ratio
@@ -154,3 +154,4 @@ def test_results_make_data_frames(kit, forecasts):
     assert tuple(pandas.DataFrame(forecasts)[query_id]) == forecasts[query_id]
     rows = pandas.DataFrame(forecasts.rows())
     assert model.submission_text(rows) == model.submission_text(forecasts)
+    assert pandas.DataFrame(model.predict(kit, "validation", params, refit=False)).equals(rows)

@@ -382,9 +382,9 @@ def test_a_diagram_fits_every_spin_that_its_rule_reaches(rule):
 def test_the_page_says_where_its_parameters_come_from(validation):
     page, prediction, _ = validation
     assert "The forecaster was fitted earlier." in page.text
-    assert origin(prediction._replace(notice="using them")).endswith(". It is using them.")
+    assert origin(replace(prediction, notice="using them")).endswith(". It is using them.")
     params = prediction.params._replace(origin=Origin(None, None, "test", 2, 1500, (), False))
-    assert origin(prediction._replace(params=params, fit=params)).endswith(
+    assert origin(replace(prediction, params=params, fit=params)).endswith(
         "fitted for this page, on a test split: 1,500 spins in 2 episodes."
     )
 
