@@ -172,7 +172,7 @@ def test_only_a_model_that_fits_states_its_rules(validation, adaptation_kit):
     assert " Misfit " in text
     assert "its own account, and may be wrong" in text
     assert findings
-    assert all(f"{capitalised(each.words)} {each.advice}" in text for each in findings)
+    assert all(capitalised(each.words) in text and each.advice in text for each in findings)
 
 
 @pytest.mark.parametrize(("points", "words"), [(0.4, "only in part"), (25, "does not explain")])
@@ -240,6 +240,12 @@ def test_a_change_to_another_level_is_put_in_words():
     assert "Level after a change −0.3 ± 0.04" in text
     clear = [change[:3] for change in changes(TRUE_PARAMS, used) if change.clear]
     assert clear == [("Level after a change", "−1", "−0.3")]
+
+
+def test_uneven_strengths_show_only_where_there_are_some():
+    even, uneven = (Page(world_cards(fitted({}, strength_spread=s), [])).text for s in (0.0, 0.3))
+    assert "Spread of the rule strength, as a share 0.3" in uneven
+    assert "Spread of the rule strength" not in even
 
 
 def test_a_chain_shows_its_jumps_and_strengths_and_nothing_of_the_flip():

@@ -88,6 +88,7 @@ def _idle(mechanism: Mechanism) -> set[str]:
     matters = {
         "switch_rate": mechanism.hot_effect,
         "offset_memory": mechanism.offset_spread,
+        "strength_spread": mechanism.strength and not mechanism.chain,
         **dict.fromkeys(PRIORS, mechanism.strength),
         **dict.fromkeys(("level_after", "ramp", "flip_range"), flips),
     }

@@ -62,7 +62,7 @@ def report_html(
         lede=summary.lede(len(forecasts), bool(metadata and metadata.simulated)),
         figures=summary.key_figures(episodes, scores.get(params.method)),
         origin=summary.origin(prediction),
-        findings=trust.findings_section(diagnosis.findings),
+        findings=trust.findings_section(diagnosis),
         caveat=trust.caveat(diagnosis) if mechanism else None,
         changes=changes_card(stored, params) if stored and _replaced(stored, params) else None,
         world=world_cards(params, prediction.episodes),

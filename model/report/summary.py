@@ -14,7 +14,7 @@ from .episodes import Data
 from .markup import Html, tag
 from .rules import rule_shares
 from .text import capitalised, counted
-from .trust import GRAVE, stake
+from .trust import GRAVE, judged
 
 NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 CALLED = {  # for each condition, a label and what it means
@@ -31,9 +31,9 @@ def headline(params: Params, stored: Params | None, diagnosis: Diagnosis) -> str
     if diagnosis.verdict == TOO_LITTLE_DATA:
         return "Too few spins to be sure what drives these slot machines."
     if diagnosis.verdict == MISFIT:
-        if stake(diagnosis.findings) >= GRAVE:
-            return "The model does not explain these slot machines."
-        return "The model explains these slot machines only in part."
+        if diagnosis.points >= GRAVE:
+            return capitalised(f"{judged(diagnosis)} does not explain these slot machines.")
+        return capitalised(f"{judged(diagnosis)} explains these slot machines only in part.")
     if params.method != JOINT:
         return f"The next spin, by the {params.method} method."
     if stored:

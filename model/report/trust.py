@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..diagnosis import Diagnosis
-from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding
+from ..diagnosis import BASELINE, Diagnosis
+from ..findings import FITS, MISFIT, TOO_LITTLE_DATA
 from ..methods.backtest import Losses
 from ..methods.registry import JOINT
 from .charts import meter
@@ -18,17 +18,16 @@ CAVEATS = {
 }
 
 
-def stake(findings: Sequence[Finding]) -> float:
-    """Findings are often sides of one fault, so their points do not add up."""
-    return max((finding.points for finding in findings), default=0.0)
+def judged(diagnosis: Diagnosis) -> str:
+    """What the verdict is on."""
+    return "the model" if diagnosis.method == JOINT else f"the {diagnosis.method} method"
 
 
 def verdict_lines(diagnosis: Diagnosis, doubts: Sequence[str]) -> Html:
     """For the top of the page."""
-    spins = counted(diagnosis.spins, "spin")
-    model = "the model" if diagnosis.method == JOINT else f"the {diagnosis.method} method"
+    spins, model = counted(diagnosis.spins, "spin"), judged(diagnosis)
     if diagnosis.verdict == MISFIT:
-        cost = _cost(diagnosis.findings)
+        cost = _cost(diagnosis.points)
         words = [f"The spins logged here contradict {model}. That costs {cost}. "]
         words.append(tag("a", "See what it misses", href="#findings"))
     elif diagnosis.verdict == FITS:
@@ -41,8 +40,7 @@ def verdict_lines(diagnosis: Diagnosis, doubts: Sequence[str]) -> Html:
     return tag("ul.verdict", items, aria_label="Verdict")
 
 
-def _cost(findings: Sequence[Finding]) -> str:
-    points = stake(findings)
+def _cost(points: float) -> str:
     return f"about {points:.{0 if points >= 3 else 1}f} points in 60"
 
 
@@ -52,21 +50,18 @@ def caveat(diagnosis: Diagnosis) -> Html | None:
     return tag("p.notice.wide", text) if text else None
 
 
-def findings_section(findings: Sequence[Finding]) -> Html | None:
-    if not findings:
+def findings_section(diagnosis: Diagnosis) -> Html | None:
+    if not diagnosis.findings:
         return None
-    widest = max(stake(findings), GRAVE)
-    items = [
-        tag(
-            "li",
-            tag("div", tag("b", capitalised(each.words)), tag("p", each.advice)),
-            tag("div", capitalised(_cost([each])), meter(each.points / widest)),
-        )
-        for each in findings
-    ]
-    about = "Patterns in the model's mistakes that chance does not explain, likeliest cause first. "
+    items, advised, widest = [], set(), max(diagnosis.points, GRAVE)
+    for _, words, points, advice in diagnosis.findings:
+        what = tag("b", capitalised(words)), None if advice in advised else tag("p", advice)
+        cost = capitalised(_cost(points)), meter(points / widest)
+        items.append(tag("li", tag("div", what), tag("div", cost)))
+        advised.add(advice)
+    about = "Patterns in its mistakes that chance does not explain, likeliest cause first. "
     about += "They are often sides of one fault, so their costs do not add up."
-    header = tag("header", tag("h2", "What the model misses"), tag("p", about))
+    header = tag("header", tag("h2", f"What {judged(diagnosis)} misses"), tag("p", about))
     return tag("section", header, tag("ul.card.findings", items), id="findings")
 
 
@@ -87,6 +82,6 @@ def backtest_card(backtest: Sequence[Losses]) -> Html | None:
         f"{counted(backtest[0].spins, 'logged spin')}, each forecast from the ticks before it. "
         "Log loss is the mean surprise, in nats, and Brier loss the squared error: lower is "
         "better. A loss far above the small figure, which the method expected of itself, means "
-        "false confidence. The last method is a baseline that only counts recent payouts."
+        f"false confidence. The baseline, {BASELINE}, only counts recent payouts."
     )
     return card("Backtest", caption, table("backtest", ["Method", "Log loss", "Brier loss"], rows))

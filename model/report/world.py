@@ -75,7 +75,7 @@ def _effects_card(effects: list[Fitted]) -> Html:
 
 
 def _dynamics_card(mechanism: Mechanism, values: list[Fitted]) -> Html | None:
-    shown = [each for each in values if each.value is not None]
+    shown = [each for each in values if each.value]
     caption = (
         "A change comes to all machines at once (a shared change), or to each in its own time over "
         "a ramp of ticks (a drift). A rule's level starts at 1, and at −1 what won now loses. "
