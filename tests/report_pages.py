@@ -15,7 +15,7 @@ from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.support.workers import SERIAL
 
 TRUE_PARAMS = Params("joint", true_mechanism(WORLDS["main"]), "")
-TINY = WORLDS["main"]._replace(episodes=EpisodeCounts(4, 4, 4), cutoffs=(40, 40))
+TINY = WORLDS["main"]._replace(episodes=EpisodeCounts(4, 4, 4), cutoffs=(40, 40), machines=2)
 CHAIN = Chain(
     starts=(0.01, 0.01, 0.28, 0.5, 0.2),
     arrivals=(0.01, 0.01, 0.28, 0.5, 0.2),

@@ -37,7 +37,7 @@ from model.report.world import world_cards
 from model.rule import parity
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
-from model.support.workers import Workers
+from model.support.workers import HANDFUL, Workers
 from model.win_rule import TERMS, Search, Term
 
 MAIN = TRUE_PARAMS.state
@@ -155,8 +155,8 @@ def test_a_split_without_answers_shows_the_backtest_and_the_score_on_validation(
     assert all("terms" in machine and "truth" not in machine for machine in machines(page))
 
 
-def test_a_damaged_validation_split_only_loses_its_score(small_kit, tmp_path):
-    kit = shutil.copytree(small_kit, tmp_path / "public")
+def test_a_damaged_validation_split_only_loses_its_score(tiny_kit, tmp_path):
+    kit = shutil.copytree(tiny_kit, tmp_path / "public")
     (kit / "validation" / "targets.csv").write_text("query_id\n")
     text = Page(report(kit, "test")[0]).text
     assert re.search("cannot be scored: .*targets.csv", text)
@@ -205,7 +205,7 @@ def test_every_declared_term_is_drawn_and_so_is_a_new_one(tmp_path, monkeypatch)
         if name != "signal"
     ]
     effects = [e._replace(coefficients=(0.25, *e.coefficients[1:])) for e in effects]
-    page = Page(twisted(tmp_path, "main", effects, {"cutoffs": (60, 60)}))
+    page = Page(twisted(tmp_path, "main", effects, {"cutoffs": (60, 60), "machines": 3}))
     changed = Page(changes_card(TRUE_PARAMS, fitted({}, effects=tuple(effects)))).text
     for effect in effects:
         words, (label, *_) = capitalised(effect.words), page.data["parts"][effect.name].values()
@@ -407,21 +407,22 @@ def test_an_axis_spans_its_values(values):
     assert all(0 <= scale.at(value) <= 100 for value in [0, *values])
 
 
-def test_text_from_a_kit_or_parameters_stays_text(small_kit, validation, tmp_path):
+def test_text_from_a_kit_or_parameters_stays_text(tiny_kit, tmp_path):
     hostile = '</script></title><img src=x>"$data&amp;'
-    kit = shutil.copytree(small_kit, tmp_path / "public")
+    kit = shutil.copytree(tiny_kit, tmp_path / "public")
     metadata = json.loads((kit / "metadata.json").read_text()) | {"round": hostile}
     (kit / "metadata.json").write_text(json.dumps(metadata))
     weights = MAIN.payout_weights | {hostile: (1, 1, 1, 1, 1)}
     stored = TRUE_PARAMS._replace(state=MAIN._replace(payout_weights=weights))
     page = Page(report(kit, stored=stored)[0])
     assert page.text.count(hostile) == 4  # the title, the heading, and a profile for each regime
-    assert {tag for tag, _ in page.elements} == {tag for tag, _ in validation[0].elements}
+    assert {tag for tag, _ in page.elements} == {
+        tag for tag, _ in Page(report(tiny_kit)[0]).elements
+    }
 
 
-def test_the_same_bytes_with_any_number_of_workers(small_kit):
+def test_the_same_bytes_with_any_number_of_workers(tmp_path):
+    kit = write_kit(tmp_path, TINY._replace(episodes=EpisodeCounts(HANDFUL + 4, 4, 0)), 3)
     with Workers(2) as workers:
         for split in ("train", "validation"):
-            assert (
-                report(small_kit, split, workers=workers)[0] == shared_report(small_kit, split)[0]
-            )
+            assert report(kit, split, workers=workers)[0] == report(kit, split)[0]

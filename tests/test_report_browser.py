@@ -227,20 +227,23 @@ def test_every_order_works_without_answers(visit, tmp_path, name):
     for order in page.locator("#sort option").all_inner_texts():
         page.select_option("#sort", order)
         assert len(listed(page)) == 4
-    assert page.locator(".forecast").count() == 8
-    assert page.locator(".terms").count() == (8 if name == "joint" else 0)
+    assert page.locator(".forecast").count() == 2
+    assert page.locator(".terms").count() == (2 if name == "joint" else 0)
     assert page.locator(".truth").count() == 0
 
 
 @pytest.mark.parametrize(
     ("name", "twist"),
     [
-        ("wander", {}),
+        ("wander", {"shape": {"machines": 2}}),
         ("all-pairs", {"shape": {"machines": 1, "cutoffs": (3, 3)}}),
-        ("majority", {"shape": {"machines": 20, "cutoffs": (60, 60)}}),
+        ("majority", {"shape": {"machines": 20, "cutoffs": (20, 20)}}),
         ("streaks", {"shape": {"machines": 1, "cutoffs": (1, 1)}}),
-        ("several", {"effects": (*SEVERAL, Effect("partner", 2, (0.1,)))}),
-        ("far", {}),
+        (
+            "several",
+            {"effects": (*SEVERAL, Effect("partner", 2, (0.1,))), "shape": {"machines": 3}},
+        ),
+        ("far", {"shape": {"machines": 2}}),
         ("new-rule", {"chain": CHAIN, "shape": {"machines": 2}}),
     ],
 )
@@ -278,7 +281,9 @@ def test_a_misfit_is_in_view_at_once_and_leads_to_its_findings(visit, adaptation
 
 
 def test_a_machines_terms_are_named_and_explained(visit, tmp_path):
-    terms = visit(twisted(tmp_path, "several", SEVERAL, {"cutoffs": (40, 40)})).locator(".terms")
+    terms = visit(
+        twisted(tmp_path, "several", SEVERAL, {"cutoffs": (40, 40), "machines": 2})
+    ).locator(".terms")
     names = (
         "Base, Rule, Signal, Peers(3), Own win(7), Cycle(9.0), Hot, Offset, Uncertainty, Log-odds"
     )
