@@ -1,8 +1,8 @@
 """Forecast a kit's split, and say what is doubtful about the result."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from .api import as_params, forecast
@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut in half has more
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(SimpleNamespace):  # dataclasses are slow to import
     """Iterating gives a row for each query."""
 
     episodes: list[Episode]
@@ -32,8 +31,8 @@ class Prediction:
     notice: str | None  # one line on what was done, unless the stored parameters simply applied
     fit: Params | None  # set if the parameters were fitted just now
     doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
-    posteriors: Sequence["Posterior"] = ()  # by episode; only if asked for, and of the joint model
-    verdict: Verdict | None = None  # on these histories; only if inference gave cause for doubt
+    posteriors: Sequence["Posterior"]  # by episode; only if asked for, and of the joint model
+    verdict: Verdict | None  # on these histories; only if inference gave cause for doubt
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return iter(self.forecasts.rows())
@@ -63,7 +62,16 @@ def predict(
             forecasts, found, verdict = _infer(choice, pool, posteriors)
     episodes, _, params, notice = choice
     fresh = None if stored and params.findings is stored.findings else params  # a fit has its own
-    return Prediction(episodes, forecasts, params, notice, fresh, doubts, found, verdict)
+    return Prediction(
+        episodes=episodes,
+        forecasts=forecasts,
+        params=params,
+        notice=notice,
+        fit=fresh,
+        doubts=doubts,
+        posteriors=found,
+        verdict=verdict,
+    )
 
 
 def _infer(

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from dataclasses import replace
+from copy import copy
 from math import fsum, log
 
 import pytest
@@ -388,9 +388,12 @@ def test_a_diagram_fits_every_spin_that_its_rule_reaches(rule):
 def test_the_page_says_where_its_parameters_come_from(validation):
     page, prediction, _ = validation
     assert "The forecaster was fitted earlier." in page.text
-    assert origin(replace(prediction, notice="using them")).endswith(". It is using them.")
+    changed = copy(prediction)
+    changed.notice = "using them"
+    assert origin(changed).endswith(". It is using them.")
     params = prediction.params._replace(origin=Origin(None, None, "test", 2, 1500, (), False))
-    assert origin(replace(prediction, params=params, fit=params)).endswith(
+    changed.params, changed.fit, changed.notice = params, params, None
+    assert origin(changed).endswith(
         "fitted for this page, on a test split: 1,500 spins in 2 episodes."
     )
 
