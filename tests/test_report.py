@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from copy import copy
 from math import fsum, log
 
 import pytest
@@ -42,6 +41,10 @@ from model.win_rule import TERMS, Search, Term
 
 MAIN = TRUE_PARAMS.state
 FITTING = Diagnosis("fits", (), JOINT, 1, 1, ())
+
+
+def replace(record, **changes):
+    return type(record)(**vars(record) | changes)
 
 
 @pytest.fixture(scope="module")
@@ -388,12 +391,9 @@ def test_a_diagram_fits_every_spin_that_its_rule_reaches(rule):
 def test_the_page_says_where_its_parameters_come_from(validation):
     page, prediction, _ = validation
     assert "The forecaster was fitted earlier." in page.text
-    changed = copy(prediction)
-    changed.notice = "using them"
-    assert origin(changed).endswith(". It is using them.")
+    assert origin(replace(prediction, notice="using them")).endswith(". It is using them.")
     params = prediction.params._replace(origin=Origin(None, None, "test", 2, 1500, (), False))
-    changed.params, changed.fit, changed.notice = params, params, None
-    assert origin(changed).endswith(
+    assert origin(replace(prediction, params=params, fit=params)).endswith(
         "fitted for this page, on a test split: 1,500 spins in 2 episodes."
     )
 

@@ -30,9 +30,9 @@ PINNED_RECIPE = STANDARD_RECIPE._replace(command=(*STANDARD_RECIPE.command, "--n
 TIME_BOUND = 60  # seconds: ample for the contest's size on a busy laptop, yet worth stating
 UNLIKE_THE_RERUN = (
     "Nothing was written. The submission comes from the code in model/, and the rerun from "
-    "predict.py with only the .py files of model/ and your --method file beside it: so a step that "
-    "changes the forecasts, and any module that it needs, belongs in those. If it needs longer, "
-    "raise --timeout."
+    "predict.py with only the .py files of model/ beside it: so a step that changes the forecasts, "
+    "and any module that it needs, belongs in model/, or in the one file that --method names. If "
+    "it needs longer, raise --timeout."
 )
 
 
