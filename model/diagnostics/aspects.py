@@ -29,10 +29,11 @@ class Aspect(NamedTuple):
 
 WINS = Aspect("wins", "the chance of a win", NEW_TERM)
 STRENGTH = Aspect("strength", "the rules' strength")
+SIZE = Aspect("sizes", "the chance that a win pays 2 or more")
 ASPECTS = (
     WINS,
     STRENGTH,
-    Aspect("sizes", "the chance that a win pays 2 or more"),
+    SIZE,
     Aspect("sizes", "the size tilt"),
     Aspect("sizes", "the chance that a big win pays 5 or more"),
     Aspect("sizes", "the chance that a payout of 5 or more is 20"),

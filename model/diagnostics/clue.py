@@ -13,8 +13,9 @@ SIGNIFICANT = 13.0
 DECISIVE = 6.0  # the same for the few tests that stand alone
 MATERIAL = 0.1  # points
 MAX_POINTS = 60
-# A nat on each spin is this much squared error: 3·P(win)·P(loss), and about the same for sizes.
-ERROR_PER_NAT = 0.4
+# A nat on each spin is this much squared error: 3·P(win)·P(loss) where a fault bites, or as much
+# for sizes. It gives what pinned parameters lose to the twists that add a term, within a third.
+ERROR_PER_NAT = 0.5
 LEAST_REFERENCE_ERROR = 0.02  # its sampling noise and the hot state, where there are no rules
 # In the ranking, a gain counts for more the more precisely its test names a cause.
 PRECISE, PLAIN, VAGUE, SYMPTOM = 1.5, 1.0, 0.6, 0.02

@@ -38,14 +38,13 @@ GROUPINGS: dict[str, Callable[[int, Tally], Hashable]] = {
 
 
 def tallies(mechanism: Mechanism, case: Case) -> list[Tally]:
-    """One for each machine of the episode that has a spin to test."""
+    """One for each of the case's machines."""
     episode, residuals = case
     found = []
     for each in residuals:
-        if spins := counted_spins(each.variances):
-            masks, own = situations(episode, each), series(mechanism, episode, each)
-            signal, sums = episode.machines[each.number].signal, masked_sums(own, masks.values())
-            found.append(Tally(each.kind, signal, spins, own, [*masks], sums))
+        masks, own = situations(episode, each), series(mechanism, episode, each)
+        signal, sums = episode.machines[each.number].signal, masked_sums(own, masks.values())
+        found.append(Tally(each.kind, signal, counted_spins(each.variances), own, [*masks], sums))
     return found
 
 
@@ -102,7 +101,8 @@ def _words(aspect: Aspect, situation: str, grouping: str, score: float) -> str:
 
 
 def _advice(aspect: Aspect, situation: str, grouping: str) -> str:
-    is_constant = situation == ALWAYS and not grouping
-    if is_constant or (aspect == STRENGTH and situation in (ALWAYS, AFTER_CHANGE)):
+    if situation == ALWAYS and (aspect in (WINS, STRENGTH) or grouping in ("", "by type")):
+        return REFIT
+    if situation == AFTER_CHANGE and aspect == STRENGTH:
         return REFIT
     return OWN_METHOD if situation == SAME_TICK else aspect.advice

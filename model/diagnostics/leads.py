@@ -8,7 +8,7 @@ from ..fitting.scans import Lead
 from ..mechanism import Effect, Mechanism
 from ..rule import Lags
 from ..win_rule import CONSTANTS, Search, Term
-from .clue import PRECISE, REFIT, SIGNIFICANT, SYMPTOM, VAGUE, Clue
+from .clue import PRECISE, REFIT, SIGNIFICANT, VAGUE, Clue
 
 HIDDEN_CONSTANTS = ("hot_effect", "switch_rate", "offset_spread", "offset_memory", "ramp")
 NAMED_RULES = 3  # as many as a round of the contest has
@@ -74,4 +74,4 @@ def constant_clues(derivatives: Derivatives, spins: int) -> Iterator[Clue]:
             information = max(derivatives.information[name, name], abs(score) / STRIDE)
             nats, noun = score**2 / information / 2, CONSTANTS[name].words.partition(",")[0]
             words = f"the {noun} is {'higher' if score > 0 else 'lower'} than the model's"
-            yield Clue("constants", words, REFIT, nats, nats / spins, SYMPTOM)
+            yield Clue("constants", words, REFIT, nats, nats / spins, PRECISE)

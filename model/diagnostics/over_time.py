@@ -6,15 +6,14 @@ from math import fsum
 from ..fitting.periods import LONGEST, best_period
 from ..inference.offsets import block_sums
 from ..mechanism import Mechanism
-from ..support.numerics import dot, fourier
+from ..support.numerics import dot
 from .aspects import ASPECTS, STRENGTH, WINS, Case, Series, counted_spins, series, totals
-from .clue import OWN_METHOD, REFIT, SYMPTOM, VAGUE, Clue, dispersion
+from .clue import REFIT, SYMPTOM, VAGUE, Clue, dispersion
 from .contrasts import Tally
 
 STRETCH = 32  # ticks: short enough to follow a slow drift, and long enough to measure it
 LATEST = slice(-16, None)  # ticks that stand for the cutoff, which is all that the score looks at
 HINDSIGHT = 2  # a path is drawn to suit the spins, which hides half of a wrong strength or more
-SPECTRUM = 256  # the latest ticks, for a machine's own periodogram
 SHOCK = "If a fresh shock on each tick is the cause, no forecast can win these points."
 
 
@@ -40,36 +39,22 @@ def over_time(by_episode: Sequence[Sequence[Tally]], spins: int) -> Iterator[Clu
             weight = SYMPTOM if "whole" in how else VAGUE
             advice = REFIT if aspect == STRENGTH else aspect.advice  # as a change may explain it
             yield Clue("time", words, advice, evidence, gain / spins, weight)
-    wins = [[tally.series[0] for tally in machines] for machines in by_episode]
-    yield _together(wins, spins)
-    yield _own_cycles([residuals for machines in wins for residuals in machines], spins)
 
 
 def _stretches(rows: Iterable[Series]) -> list[float]:
     return [x for row in rows for x in block_sums(row, STRETCH, -(-len(row) // STRETCH))]
 
 
-def _together(by_episode: Sequence[Sequence[Series]], spins: int) -> Clue:
+def same_tick(cases: Sequence[Case], spins: int) -> Clue:
     """Whether the residuals of an episode's machines agree on each tick."""
-    ticks = [tick for machines in by_episode for tick in zip(*machines, strict=True)]
-    evidence, gain = dispersion([*map(fsum, ticks)], [*map(dot, ticks, ticks)])
+    ticks = [tick for _, own in cases for tick in zip(*[m.residuals for m in own], strict=True)]
+    squares = [*map(dot, ticks, ticks)]
+    # The products of different machines' residuals are the score of a shared shock's variance.
+    products = [fsum(tick) ** 2 - square for tick, square in zip(ticks, squares, strict=True)]
+    score, information = max(fsum(products), 0) / 2, dot(products, products) / 4 + 1
+    evidence, gain = score**2 / information / 2, score / information * fsum(squares) / 2
     words = "the machines of an episode win and lose together, on the same tick"
     return Clue("same tick", words, SHOCK, evidence, gain / spins, VAGUE)
-
-
-def _own_cycles(machines: Sequence[Series], spins: int) -> Clue:
-    """A cycle whose phase is each machine's own: a peak in the sum of their periodograms."""
-    latest = [[*residuals[-SPECTRUM:]] for residuals in machines]
-    spectra = [fourier(each + [0.0] * (SPECTRUM - len(each))) for each in latest]
-    halves = [dot(each, each) / 2 for each in latest] * 2
-    tests = []
-    for frequency in range(2, SPECTRUM // 2):
-        waves = [spectrum[frequency] for spectrum in spectra]
-        scores = [wave.real for wave in waves] + [wave.imag for wave in waves]
-        tests.append((*dispersion(scores, halves), SPECTRUM / frequency))
-    evidence, gain, period = max(tests, key=lambda test: round(test[0], 6))
-    words = f"wins follow a cycle of about {period:.3g} ticks, whose phase may differ by machine"
-    return Clue("time", words, OWN_METHOD, evidence, gain / spins)
 
 
 def near_cutoff(mechanism: Mechanism, cases: Sequence[Case]) -> Iterator[Clue]:

@@ -14,6 +14,7 @@ from .leads import NAMED_RULES, lags_in_words
 
 STRAY_SHARE = 0.002  # of machines, that may pass for odd or for having no rule by chance
 SURELY = 0.9  # the probability from which a machine counts as having no rule
+MANY = 0.2  # fewer strays may be the worst cases of another fault, and seem to follow anything
 SEARCHED = 24  # of them: several for each new rule of a round
 
 
@@ -34,7 +35,7 @@ def stray_clues(
     words = f"{count:,} of the {machines:,} machines tested follow none of the model's rules"
     advice = "`explain` shows which. They may be broken, or have a rule that no fit searches for."
     weight = SYMPTOM
-    if lags := _new_lags(mechanism, strays[:SEARCHED], workers):
+    if count > MANY * machines and (lags := _new_lags(mechanism, strays[:SEARCHED], workers)):
         words, advice, weight = f"{words}; they seem to follow the lags {lags}", REFIT, PRECISE
     gain = reference_error / ERROR_PER_NAT * count / (machines - count + 1)  # so R is their share
     yield Clue("rules", words, advice, evidence, gain, weight, DECISIVE)

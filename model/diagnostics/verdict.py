@@ -22,15 +22,16 @@ from .clue import (
 )
 from .contrasts import contrasts, tallies
 from .leads import constant_clues, lead_clues
-from .over_time import near_cutoff, over_time
+from .over_time import near_cutoff, over_time, same_tick
+from .own_choices import own_choices
 from .strays import stray_clues
 
 FEWEST_SPINS = 3000  # in which a plain effect that costs a point is significant
 EXAMINED = 60_000  # spins, in which one that costs a tenth of a point is
 # Spins for the costly tests. The first show half a point, even if its sign differs by machine; the
-# second are looked at only if the strongest evidence is then within DOUBT.
+# second are looked at only if the strongest evidence then lies between DOUBT and significance.
 STAGES = (16_000, 60_000)
-DOUBT = (SIGNIFICANT / 2, SIGNIFICANT * 3)
+DOUBT = 9.0  # nats, which chance reaches about one time in eight
 
 
 def examine(mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers) -> Verdict:
@@ -51,7 +52,7 @@ def judge(mechanism: Mechanism, scanned: Scanned, workers: Workers = SERIAL) -> 
     if spins:
         clues += lead_clues(mechanism, leads, spins)
         clues += constant_clues(statistics.derivatives, spins)
-        clues += near_cutoff(mechanism, cases)
+        clues += [*near_cutoff(mechanism, cases), same_tick(cases, spins)]
         clues += _net(mechanism, cases, spins, reference, workers)
     if found := findings(clues, reference):
         return Verdict(MISFIT, found)
@@ -84,11 +85,13 @@ def _net(
 ) -> list[Clue]:
     """The tests for what no fit looks for."""
     for size in STAGES:
-        by_episode = workers.map(partial(tallies, mechanism), _first_machines(cases, size))
+        sample = _first_machines(cases, size)
+        by_episode = workers.map(partial(tallies, mechanism), sample)
         tested = sum(tally.spins for machines in by_episode for tally in machines)
         clues = [*contrasts(by_episode, tested), *over_time(by_episode, tested)]
+        clues += own_choices(sample, by_episode, tested)
         evidence = max((c.evidence for c in clues if c.points(reference) >= MATERIAL), default=0)
-        if tested == spins or not DOUBT[0] < evidence < DOUBT[1]:
+        if tested == spins or not DOUBT < evidence <= SIGNIFICANT:
             break
     return clues
 
