@@ -1,73 +1,66 @@
-"""Excess over the Bayes forecast, split into what inference loses and what the fit loses."""
+"""Points, and excess over the Bayes forecast, on kits that have validation/bayes.csv.
 
-from collections.abc import Iterable, Iterator
+The true constants show what inference loses; the rest of a fitted row is what the fit loses.
+`bench.bias` has the mean excess over fresh seeds.
+"""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from model.inference.pruning import UNPRUNED
-
 from model import api, prediction
 from model.contest.answers import read_answers, read_bayes
-from model.contest.kit import Kit, read_kit
+from model.contest.kit import Kit
 from model.contest.score import CONDITIONS, score
-from model.episode import Episode, Forecast
-from model.inference.infer import infer
-from model.mechanism import Mechanism
-from model.methods.registry import JOINT, RIVALS
-from model.params import Params, read_params
-from model.simulate.kit import write_kit
-from model.simulate.worlds import WORLDS, EpisodeCounts
+from model.contest.submission import read_forecasts
+from model.methods.registry import RIVALS
+from model.simulate.worlds import WORLDS, World
 from model.support.workers import Workers
 
-from .measure import ROOT, print_table
-from .truth import true_mechanism
+from .measure import print_table, unpacked
+from .truth import differences, true_params
 
-HEADER = ("Kit", "Parameters", "Points", "R / Bayes R", "Excess", *CONDITIONS)
-
-
-def print_accuracy(paths: Iterable[Path], seed: int) -> None:
-    """For the kits given, and for two made here, where unpruned inference stands in for Bayes."""
-    with Workers() as workers, TemporaryDirectory() as folder:
-        tables = [
-            _rows(path.stem, kit := read_kit(path), read_bayes(kit), workers) for path in paths
-        ]
-        for name in ("main", "adaptation"):
-            world = WORLDS[name]._replace(episodes=EpisodeCounts(96, 400, 0))
-            kit = read_kit(write_kit(Path(folder, name), world, seed))
-            parts = workers.map(
-                partial(_unpruned, true_mechanism(world)), kit.episodes("validation")
-            )
-            bayes = {query: forecast for part in parts for query, forecast in part}
-            tables.append(_rows(f"{name}, seed {seed}", kit, bayes, workers))
-        print_table("Accuracy on validation", HEADER, (row for table in tables for row in table))
+HEADER = ("Kit", "Forecast", "Points of 60", "Excess", *CONDITIONS)
+OTHER_SIMULATOR = {"switch_rate": 0.02, "ramp": 16, "flip_range": (0.58, 0.78)}
 
 
-def _unpruned(mechanism: Mechanism, episode: Episode) -> list[tuple[str, Forecast]]:
-    forecasts = infer(
-        episode, mechanism, UNPRUNED._replace(story=1e-12, condition=1e-12)
-    ).forecasts()
-    return [(m.query_id, f) for m, f in zip(episode.machines, forecasts, strict=True)]
+def world_of(kit: Kit) -> World:
+    """The kits with a train split are from another simulator, whose constants differ a little."""
+    world = WORLDS[kit.metadata().round]
+    other = world.mechanism._replace(**OTHER_SIMULATOR)  # type: ignore[arg-type]
+    return world._replace(mechanism=other) if kit.has("train") else world
 
 
-def _rows(name: str, kit: Kit, bayes: dict[str, Forecast], workers: Workers) -> Iterator[list[str]]:
-    answers, episodes = read_answers(kit), kit.episodes("validation")
-    best = score(answers, bayes).mean_loss_ratio
-    predict = partial(prediction.predict, kit, "validation", workers=workers)
-    true = Params(JOINT, true_mechanism(WORLDS[kit.metadata().round]), "")
+def rows(kit: Kit, workers: Workers) -> Iterator[list[str]]:
+    """CSV files beside the kit's `public` folder are others' published forecasts."""
+    answers, bayes, world = read_answers(kit), read_bayes(kit), world_of(kit)
+    predict = partial(prediction.predict, kit, "validation", None, workers=workers)
+    fitted = predict()
+    found = "; ".join(differences(fitted.params, world)) or "rules and terms as planted"
     entries = {
-        "true constants": api.forecast(episodes, true, workers),
-        "fitted on " + ("train" if kit.has("train") else "its histories"): predict(None).forecasts,
-        "default: shipped, refit allowed": predict(read_params(ROOT / "params.json")).forecasts,
-    } | {f"`{rival}`": predict(None, method=rival).forecasts for rival in RIVALS}
+        "Bayes": bayes,
+        "true constants": api.forecast(fitted.episodes, true_params(world), workers),
+        f"fitted on {'train' if kit.has('train') else 'its histories'} ({found})": fitted.forecasts,
+        **{f"`{file.name}`": read_forecasts(file) for file in sorted(Path(kit.name).glob("*.csv"))},
+        **{f"`{rival}`": predict(method=rival).forecasts for rival in RIVALS},
+    }
     for label, forecasts in entries.items():
-        result, excess = score(answers, forecasts), score(answers.with_truth(bayes), forecasts)
+        points = 60 / (1 + score(answers, forecasts).mean_loss_ratio)
+        excess = score(answers.with_truth(bayes), forecasts)
         ratios = [excess.mean_loss_ratio, *(excess.by_condition[c].loss_ratio for c in CONDITIONS)]
-        points = f"{60 / (1 + result.mean_loss_ratio):.3f}"
-        yield [
-            name,
-            label,
-            points,
-            f"{result.mean_loss_ratio / best:.3f}",
-            *(f"{r:.5f}" for r in ratios),
-        ]
+        yield [Path(kit.name).name, label, f"{points:.3f}", *(f"{r:.5f}" for r in ratios)]
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("kits", nargs="+", type=Path, metavar="KIT")
+    paths = parser.parse_args().kits
+    with Workers() as workers, TemporaryDirectory() as folder:
+        table = (row for path in paths for row in rows(unpacked(path, Path(folder)), workers))
+        print_table("Accuracy on validation", HEADER, table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,62 +1,103 @@
-"""Whether the fit is biased, its errors honest, and the posterior calibrated, over many kits."""
+"""Many fits on fresh seeds: what they add, their excess, their bias, and their calibration.
 
-from argparse import ArgumentParser
+Exact Bayes forecasts are too slow for so many kits, so excess is here the distance from the
+forecast with the true constants. It leaves out what inference loses: see `bench.accuracy`.
+"""
+
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from itertools import product
 from math import sqrt
 from statistics import fmean, stdev
+from typing import NamedTuple
 
-from model.fitting.em import JointFit, fit_joint
-from model.inference.infer import infer
+from model import api
+from model.contest.score import score
+from model.findings import FITS, JointFindings
+from model.inference.posterior import Posterior, posterior
 from model.mechanism import Changes, Mechanism
 from model.simulate.play import Simulated, simulate_split
-from model.simulate.worlds import World, read_world
-from model.support.workers import Workers
-from model.words import CONSTANT_NAMES
+from model.simulate.worlds import EpisodeCounts, World, read_world
+from model.win_rule import CONSTANTS
 
-from .measure import print_table
-from .truth import true_mechanism
+from .measure import on_all_cores, print_table
+from .truth import differences, true_mechanism, true_params
+from .twists import answers_of, parse_arguments
 
 BIN_EDGES = (0.01, 0.2, 0.5, 0.8, 0.99)
 Claim = tuple[str, float, bool]  # about what, its probability, and whether it was true
 
 
-def fit_and_claim(world: World, seed: int) -> tuple[JointFit, list[Claim]]:
-    fit = fit_joint([each.episode for each in simulate_split(world, "train", seed)])
+class Fit(NamedTuple):
+    world: World
+    findings: JointFindings
+    differences: list[str]
+    excess: float
+    claims: list[Claim]
+
+
+def fit_and_check(world: World, seed: int) -> Fit:
+    train = [each.episode for each in simulate_split(world, "train", seed)]
     checked = simulate_split(world, "validation", seed)
-    return fit, [claim for each in checked for claim in claims(each, fit.mechanism)]
+    episodes = [each.episode.before(each.episode.cutoff) for each in checked]
+    params = api.fit(train, "joint")
+    assert params.findings and params.findings.joint
+    found = [posterior(episode, params.state) for episode in episodes]
+    true = api.forecast(episodes, true_params(world))
+    forecasts = dict(zip(true, [m.forecast for each in found for m in each.machines], strict=True))
+    answers = answers_of(checked, api.forecast(episodes, api.fit(train, "pooled")))
+    excess = score(answers.with_truth(true), forecasts).mean_loss_ratio
+    made = [c for pair in zip(checked, found, strict=True) for c in claims(*pair, params.state)]
+    return Fit(world, params.findings.joint, differences(params, world), excess, made)
 
 
-def claims(simulated: Simulated, mechanism: Mechanism) -> Iterator[Claim]:
-    posterior = infer(simulated.episode, mechanism)
+def claims(simulated: Simulated, found: Posterior, mechanism: Mechanism) -> Iterator[Claim]:
     condition = simulated.condition.replace("short_history", "stable")
-    for name, probability in zip(Changes._fields, posterior.conditions, strict=True):
+    for name, probability in zip(Changes._fields, found.conditions, strict=True):
         yield "condition", probability, name == condition
-    for probability, state in zip(posterior.hot, simulated.hot, strict=False):
+    for probability, state in zip(found.hot, simulated.hot, strict=False):
         yield "hot state", probability, state > 0
-    for explanations, truth in zip(posterior.machines, simulated.truths, strict=True):
+    for machine, truth in zip(found.machines, simulated.truths, strict=True):
         for rule, _ in mechanism.rules:
-            weight = sum(e.weight for e in explanations if e.story.candidate.suspect.rule == rule)
-            yield "rule", weight, rule == truth.rule
+            weight = sum(p for (own, _), p in machine.rules.items() if own == rule)
+            yield "rule", weight, rule == truth.rule.canonical()
 
 
-def bias_rows(fits: list[JointFit], truth: Mechanism) -> Iterator[list[str]]:
-    for name, label in CONSTANT_NAMES.items():
-        if isinstance(true := getattr(truth, name), int | float):
-            values = [getattr(fit.mechanism, name) for fit in fits]
-            errors = [
-                e.error for f in fits for e in f.findings.estimates if e.name == name and e.error
-            ]
-            mean = f"{fmean(values):.4f} ± {stdev(values) / sqrt(len(values)):.4f}"
-            yield [
-                label,
-                f"{true:g}",
-                mean,
-                f"{stdev(values):.4f}",
-                f"{fmean(errors):.4f}" if errors else "",
-            ]
+def world_row(name: str, fits: list[Fit]) -> list[object]:
+    return [
+        f"`{name}`",
+        len(fits),
+        *(
+            sum(any(each.startswith(fault) for each in fit.differences) for fit in fits)
+            for fault in ("false", "missed")
+        ),
+        sum(fit.findings.converged for fit in fits),
+        sum(FITS in (fit.findings.verdict or ()) for fit in fits),
+        mean_with_error([fit.excess for fit in fits], 5),
+        "; ".join(sorted({each for fit in fits for each in fit.differences})),
+    ]
+
+
+def mean_with_error(values: list[float], digits: int) -> str:
+    return f"{fmean(values):.{digits}f} ± {stdev(values) / sqrt(len(values)):.{digits}f}"
+
+
+def bias_rows(fits: list[Fit]) -> Iterator[list[str]]:
+    """Worlds that share a constant's true value share its row."""
+    by_truth = defaultdict(list)
+    for fit in fits:
+        true = true_mechanism(fit.world)
+        values = {name: (c.words, getattr(true, name)) for name, c in CONSTANTS.items()}
+        values |= {effect.name: (effect.words, effect.size) for effect in true.effects}
+        for estimate in fit.findings.estimates:
+            if estimate.name in values and values[estimate.name][1]:
+                by_truth[values[estimate.name]].append(estimate)
+    for (words, value), estimates in by_truth.items():
+        found, errors = [e.value for e in estimates], [e.error for e in estimates if e.error]
+        if len(found) > 1:
+            reported = f"{fmean(errors):.4f}" if errors else ""
+            yield [words, f"{value:g}", mean_with_error(found, 4), f"{stdev(found):.4f}", reported]
 
 
 def calibration_rows(made: list[Claim]) -> Iterator[list[str]]:
@@ -72,29 +113,18 @@ def calibration_rows(made: list[Claim]) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--world", default="main")
-    parser.add_argument("--kits", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=100, help="of the first kit")
-    args = parser.parse_args()
-    world = read_world(args.world)
-    with Workers() as workers:
-        results = workers.map(
-            partial(fit_and_claim, world), range(args.seed, args.seed + args.kits)
-        )
-    fits = [fit for fit, _ in results]
-    planted = {rule for rule, _ in world.mechanism.rules if rule.inputs}
-    exact = sum({rule for rule, _ in f.mechanism.rules if rule.inputs} == planted for f in fits)
-    converged = sum(fit.findings.converged for fit in fits)
-    print(
-        f"Of {len(fits)} fits, {exact} found exactly the planted rules, and {converged} converged."
-    )
+    args = parse_arguments(__doc__, ("main", "adaptation"), seeds=range(100, 120))
+    worlds = {name: read_world(name, EpisodeCounts(*args.episodes)) for name in args.worlds}
+    fits = [*on_all_cores(fit_and_check, product(worlds.values(), args.seeds))]
+    rows = [world_row(name, [f for f in fits if f.world == w]) for name, w in worlds.items()]
+    counts = ("Fits", "Added anything", "Missed anything", "Converged", "Verdict `fits`")
+    print_table("Fits on fresh seeds", ("World", *counts, "Mean excess", "Differences"), rows)
     header = ("Constant", "True", "Mean fit", "Spread between kits", "Reported error")
-    print_table("Bias", header, bias_rows(fits, true_mechanism(world)))
+    print_table("Bias", header, bias_rows(fits))
     bins = [
         f"{low:g} to {high:g}" for low, high in zip((0, *BIN_EDGES), (*BIN_EDGES, 1), strict=True)
     ]
-    made = [claim for _, own in results for claim in own]
+    made = [claim for fit in fits for claim in fit.claims]
     print_table("Calibration: claimed / true (claims)", ("About", *bins), calibration_rows(made))
 
 

@@ -4,13 +4,17 @@ import csv
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from shutil import unpack_archive
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from model.contest.kit import Kit
+from model.contest.kit import Kit, read_kit
+from model.support.workers import default_jobs
 
+R = TypeVar("R")
 ROOT = Path(__file__).parents[1]
 MAXRSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
 
@@ -24,6 +28,13 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = perf_counte
     start = clock()
     work()
     return clock() - start
+
+
+def unpacked(path: Path, scratch: Path) -> Kit:
+    """A pass is defined on a plain file, so a ZIP is unpacked first."""
+    if not path.is_dir():
+        unpack_archive(path, scratch / path.stem)
+    return read_kit(path if path.is_dir() else scratch / path.stem)
 
 
 def one_pass(kit: Kit, clock: Callable[[], float] = perf_counter) -> float:
@@ -52,6 +63,12 @@ def run(*arguments: object, repeats: int = 1) -> Cost:
             raise SystemExit(f"{' '.join(command)} failed:\n{complaint}")
         costs.append(Cost(perf_counter() - start, usage.ru_maxrss / MAXRSS_PER_MIB))
     return min(costs)
+
+
+def on_all_cores(work: Callable[..., R], cases: Iterable[Sequence[object]]) -> Iterator[R]:
+    """`work(*case)` for each case, in order, as soon as it is known."""
+    with ProcessPoolExecutor(default_jobs()) as pool:
+        yield from pool.map(work, *zip(*cases, strict=True))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

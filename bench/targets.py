@@ -1,150 +1,118 @@
-"""Accuracy, time and memory, beside their targets."""
+"""The time and memory of each command and API call, beside their targets."""
 
-import cProfile
 import platform
-import pstats
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from shutil import unpack_archive
 from tempfile import TemporaryDirectory
 
-from model.contest.kit import Kit, read_kit
-from model.contest.submission import submission_text
+from model import api
+from model.contest.kit import Kit
+from model.contest.split import read_tables
 from model.params import read_params
 from model.prediction import predict
 from model.simulate.kit import write_kit
-from model.simulate.worlds import WORLDS, EpisodeCounts
+from model.simulate.worlds import MAIN, WORLDS, EpisodeCounts
 from model.support.workers import default_jobs
 
-from .accuracy import print_accuracy
-from .measure import Cost, one_pass, print_table, run
+from .measure import on_all_cores, one_pass, print_table, run, seconds, unpacked
 
-Row = tuple[str, str, str]
-REPEATS = 3
-STAGES = {  # by the function that does the work
-    "read train and test": "episodes",
-    "wins and peers as bits and series": "histories",
-    "screen the rules": "suspects",
-    "codes and prefix log-likelihoods": "hypotheses",
-    "mix over conditions and flips": "mix",
-    "hot state, offsets and gaps": "refine",
-    "average the forecasts": "forecasts",
-    "format the submission": "submission_text",
+HEADER = ("Kit", "What", "Seconds", "Passes", "Peak MiB", "Target")
+Row = list[str]
+SMALL = MAIN._replace(episodes=EpisodeCounts(4, 0, 4))
+TWISTED = {
+    name: WORLDS[name]._replace(episodes=EpisodeCounts(96, 0, 192))
+    for name in ("several", "restless")  # the most terms, and the chain
 }
+LARGE = {
+    "10x-episodes": MAIN._replace(episodes=EpisodeCounts(960, 0, 1920)),
+    "10x-ticks": MAIN._replace(episodes=EpisodeCounts(96, 0, 192), cutoffs=(1920, 2560)),
+}
+# The arguments of each command, but for --data. FITTED is what `fit_train.py` wrote.
+COMMANDS = {
+    "`fit_train.py`": "fit_train.py --out FITTED",
+    "`predict.py`, no flags": "predict.py --out OUT.csv",
+    "`pack`, no flags": "-m model pack --force --out OUT.zip",
+    "`predict.py`, fitted": "predict.py --params FITTED --out OUT.csv",
+    "`predict.py`, fitted, `--jobs 1`": "predict.py --params FITTED --out OUT.csv --jobs 1",
+    "`diagnose`, fitted": "-m model diagnose --params FITTED",
+    "`explain`, fitted": "-m model explain --params FITTED --out OUT.csv",
+    "`report`, fitted": "-m model report --params FITTED --out OUT.html",
+}
+FIT, FIRST, PACK, FITTED, ONE_JOB, DIAGNOSE, EXPLAIN, REPORT = COMMANDS
+PASSES = dict(zip(COMMANDS, (f"≤ {n}" for n in (20, 26, 36, 8, 12, 14, 14, 14)), strict=True))
+MEMORY = dict.fromkeys((FIT, FIRST, PACK, FITTED, DIAGNOSE, EXPLAIN), "≤ 100 MiB")
 
 
 class Bench:
     """One kit's commands, timed in its own passes."""
 
-    def __init__(self, name: str, kit: Kit, scratch: Path) -> None:
-        self.name, self.kit, self.scratch = name, kit, scratch
-        self.params = scratch / f"{name}.json"
+    def __init__(self, kit: Kit, scratch: Path, repeats: int) -> None:
+        self.kit, self.name, self.repeats = kit, Path(kit.name).name, repeats
+        self.fitted, self.out = scratch / f"{self.name}.json", scratch / "out"
 
-    def run(self, *command: object, out: Path | str, repeats: int = REPEATS) -> Cost:
-        """The cost in passes, rather than seconds."""
-        cost = run(*command, "--data", self.kit.name, "--out", self.scratch / out, repeats=repeats)
-        return cost._replace(seconds=cost.seconds / one_pass(self.kit))
+    def commands(self, targets: dict[str, str], log: bool = False) -> Iterator[Row]:
+        """With `log`, the test history stands alone, in place of the kit."""
+        data = self.kit.file("test", "history.csv") if log else self.kit.name
+        for what, target in targets.items():
+            words = [
+                word.replace("FITTED", str(self.fitted)).replace("OUT", str(self.out))
+                for word in COMMANDS[what].split()
+            ]
+            cost = run(*words, "--data", data, repeats=self.repeats)
+            yield [*self._timed(what + ", bare log" * log, cost[0]), f"{cost[1]:.0f}", target]
 
-    def fit(self, repeats: int = REPEATS) -> Cost:
-        return self.run("fit_train.py", out=self.params, repeats=repeats)
+    def calls(self) -> Iterator[Row]:
+        """In this process, with the default of one job."""
+        kit, params = self.kit, read_params(self.fitted)
+        train, test = kit.episodes("train", labels=True), kit.episodes("test")
+        calls: dict[str, Callable[[], object]] = {
+            "kit.episodes": partial(kit.episodes, "test"),
+            "read_tables": partial(read_tables, kit.file("test", "history.csv")),
+            "fit": partial(api.fit, train),
+            "predict": partial(predict, kit, "test", params),
+            **{f.__name__: partial(f, test, params) for f in (api.forecast, api.diagnose)},
+            "explain": partial(api.explain, test, params),
+        }
+        for name, call in calls.items():
+            best = min(seconds(call) for _ in range(self.repeats))
+            yield [*self._timed(f"`{name}()`", best), "", ""]
 
-    def predict(self, *flags: object, repeats: int = REPEATS) -> Cost:
-        return self.run("predict.py", "--params", self.params, *flags, out="s.csv", repeats=repeats)
-
-    def row(self, what: str, cost: Cost, target: int = 0) -> Row:
-        return (
-            f"{what}, `{self.name}`",
-            f"{cost.seconds:.1f} passes",
-            f"≤ {target}" if target else "",
-        )
-
-
-def contest_rows(bench: Bench) -> Iterator[Row]:
-    yield bench.row("`fit_train.py`", bench.fit(), 40)
-    yield bench.row("`predict.py`, fitted", bench.predict(), 10)
-    yield bench.row("`predict.py`, fitted, `--jobs 1`", bench.predict("--jobs", 1))
-    yield bench.row(
-        "`predict.py`, shipped parameters, so with a refit", bench.run("predict.py", out="s.csv")
-    )
-    for method, target in (("beta_binomial", 15), ("experts", 50)):
-        yield bench.row(
-            f"`--method {method}`, its fit included", bench.predict("--method", method), target
-        )
-    report = bench.run("-m", "model", "report", "--params", bench.params, out="report.html")
-    yield bench.row("`report`, fitted", report, 30)
-    yield bench.row(
-        "`pack`, shipped parameters",
-        bench.run("-m", "model", "pack", "--force", out="entry.zip"),
-        80,
-    )
-
-
-def scale_rows(scratch: Path, seed: int) -> Iterator[Row]:
-    main = WORLDS["main"]
-    for name, world in (
-        ("10x-episodes", main._replace(episodes=EpisodeCounts(960, 0, 1920))),
-        ("10x-ticks", main._replace(episodes=EpisodeCounts(96, 0, 192), cutoffs=(1920, 2560))),
-    ):
-        bench = Bench(name, read_kit(write_kit(scratch / name, world, seed)), scratch)
-        fit, predict = bench.fit(repeats=1), bench.predict(repeats=2)
-        yield bench.row("`fit_train.py`", fit)
-        yield bench.row("`predict.py`, fitted", predict, 10)
-        peaks = f"{predict.peak_mib:.0f} and {fit.peak_mib:.0f} MiB"
-        yield f"Peak memory of a process, predicting and fitting, `{name}`", peaks, "≤ 100"
-
-
-def one_episode_row(scratch: Path, seed: int) -> Row:
-    world = WORLDS["main"]._replace(episodes=EpisodeCounts(0, 0, 1))
-    kit = write_kit(scratch / "one", world, seed)
-    bare = run("-c", "import argparse, csv, json", repeats=15).seconds
-    ours = run("predict.py", "--data", kit, "--out", scratch / "s.csv", "--no-refit", repeats=15)
-    return "One episode, `--no-refit`", f"{1000 * ours.seconds:.0f} ms", f"≤ {3000 * bare + 50:.0f}"
-
-
-def stage_rows(bench: Bench) -> Iterator[tuple[str, str]]:
-    """Shares of one process's time, under the profiler."""
-    with cProfile.Profile() as profile:
-        submission_text(predict(bench.kit, "test", read_params(bench.params)).forecasts)
-    functions = pstats.Stats(profile).get_stats_profile()
-    shares = {stage: functions.func_profiles[name].cumtime for stage, name in STAGES.items()}
-    shares["the rest"] = functions.total_tt - sum(shares.values())
-    for stage, seconds in shares.items():
-        yield stage, f"{seconds / functions.total_tt:.0%}"
-
-
-def unpacked(path: Path, scratch: Path) -> Kit:
-    """A pass is defined on a plain file, so a ZIP is unpacked first."""
-    if not path.is_dir():
-        unpack_archive(path, scratch / path.stem)
-    return read_kit(path if path.is_dir() else scratch / path.stem)
+    def _timed(self, what: str, time: float) -> Row:
+        return [f"`{self.name}`", what, f"{time:.2f}", f"{time / one_pass(self.kit):.1f}"]
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--time", nargs="+", type=Path, metavar="KIT", help="kits to time")
-    parser.add_argument("--excess", nargs="+", type=Path, metavar="KIT", help="kits with bayes.csv")
+    about = "of the contest's size (default: both rounds, simulated)"
+    parser.add_argument("kits", nargs="*", type=Path, metavar="KIT", help=about)
     parser.add_argument("--seed", type=int, default=1, help="of the kits that are made here")
-    parser.add_argument("--quick", action="store_true", help="only time kits of the contest's size")
+    parser.add_argument("--repeats", type=int, default=3, help="the best is shown")
+    parser.add_argument("--quick", action="store_true", help="leave out twisted and large kits")
     args = parser.parse_args()
+    worlds = {} if args.kits else {name: WORLDS[name] for name in ("main", "adaptation")}
+    worlds = ({} if args.quick else LARGE | TWISTED) | worlds | {"4-episodes": SMALL}
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
-        kits = {path.stem: unpacked(path, scratch) for path in args.time or ()} or {
-            name: read_kit(write_kit(scratch / name, WORLDS[name], args.seed))
-            for name in ("main", "adaptation")
-        }
-        benches = [Bench(name, kit, scratch) for name, kit in kits.items()]
-        rows = chain(*map(contest_rows, benches), [one_episode_row(scratch, args.seed)])
+        cases = [(scratch / name, world, args.seed) for name, world in worlds.items()]
+        list(on_all_cores(write_kit, cases))
+
+        def bench(path: Path, repeats: int = args.repeats) -> Bench:
+            return Bench(unpacked(path, scratch), scratch, repeats)
+
+        usual = [*map(bench, args.kits or (scratch / "main", scratch / "adaptation"))]
+        small = bench(scratch / "4-episodes")
+        parts = [each.commands(PASSES) for each in usual]
+        parts += [usual[0].commands({FIRST: ""}, log=True), usual[0].calls()]
+        parts += [small.commands(dict.fromkeys(COMMANDS, "")), small.calls()]
         if not args.quick:
-            rows = chain(rows, scale_rows(scratch, args.seed))
-        title = f"Python {platform.python_version()}, {default_jobs()} jobs"
-        print_table(f"Time and memory: {title}", ("", "Measured", "Target"), rows)
-        print_table(
-            "Where `predict.py` spends its time", ("Stage", "Share"), stage_rows(benches[0])
-        )
-    if not args.quick:
-        print_accuracy(args.excess or (), args.seed)
+            slow = dict.fromkeys(TWISTED, {FIT: "≤ 150", FITTED: "≤ 40"})  # noqa: RUF024
+            slow |= {"10x-episodes": MEMORY, "10x-ticks": {FIT: "", FITTED: ""}}
+            parts += [bench(scratch / name, 1).commands(slow[name]) for name in slow]
+        title = f"Time and memory: Python {platform.python_version()}, {default_jobs()} jobs"
+        print_table(title, HEADER, chain(*parts))
 
 
 if __name__ == "__main__":
