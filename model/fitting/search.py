@@ -21,7 +21,7 @@ from .proposals import proposals
 from .scans import Lead, scan
 from .start import first_mechanism, payout_rates
 
-DISCOVERY_MACHINES = 320  # ten for each rule, even if machines draw from all 28 pairs
+DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
 CHAIN_MACHINES = 320
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.

@@ -90,17 +90,21 @@ class WinProcess:
 
     def _by_cell(self, size_spin: int) -> list[tuple[float, ...]]:
         """Each result's chance in each cell, given the spin at the size lag."""
-        return list(zip(*[self._in_cell(cell, size_spin) for cell in CELLS], strict=True))
+        cells = []
+        for holds, size_won in CELLS:
+            big, results = size_won * self._was_big(size_spin), self._results
+            pairs = zip(results[Regime(holds, True)], results[Regime(holds, False)], strict=True)
+            cells.append([b + big * (a - b) for a, b in pairs])
+        return list(zip(*cells, strict=True))
 
-    def _in_cell(self, cell: tuple[bool, bool], size_spin: int) -> list[float]:
-        (first, p), (second, q) = self.regimes(cell, size_spin)
-        pairs = zip(self._results[first], self._results[second], strict=True)
-        return [p * a + q * b for a, b in pairs]
+    def _was_big(self, size_spin: int) -> float:
+        """P(the spin at the size lag was big | it won)."""
+        return self._big_share if size_spin == HIDDEN else size_spin == BIG
 
     def regimes(self, cell: tuple[bool, bool], size_spin: int) -> Iterator[tuple[Regime, float]]:
         """The regimes of a cell, with their probabilities."""
         holds, size_won = cell
-        big = size_won * (self._big_share if size_spin == HIDDEN else size_spin == BIG)
+        big = size_won * self._was_big(size_spin)
         yield Regime(holds, True), big
         yield Regime(holds, False), 1 - big
 
@@ -108,10 +112,11 @@ class WinProcess:
     def observations(self) -> list[list[Observation]]:
         """By the result at the size lag, then by the spin's own."""
         seen, unseen = Observation.of, Observation.unseen
-        return [
+        not_big, after_big, unknown = [
             [seen(False, lost), seen(True, small), seen(True, big), unseen(lost)]
-            for lost, small, big in map(self._by_cell, (LOST, SMALL, BIG, HIDDEN))
+            for lost, small, big in (self._by_cell(SMALL), self._by_cell(BIG), self._unknown_size)
         ]
+        return [not_big, not_big, after_big, unknown]
 
     @cached_property
     def long_run(self) -> Window | Marginals:
@@ -130,6 +135,9 @@ class LoneSpin(NamedTuple):
     log_likelihood: float
     score: float
     information: float
+
+    def at(self, offset: float) -> float:
+        return self.log_likelihood + offset * (self.score - offset * self.information / 2)
 
 
 def lone_spins(
@@ -151,13 +159,18 @@ def lone_spins(
 
 
 def filtered(
-    stretches: Iterable[tuple[WinProcess, int]], results: bytes
+    stretches: Iterable[tuple[WinProcess, int]],
+    results: bytes,
+    start: Window | Marginals | None = None,
 ) -> tuple[dict[int, float], Window | Marginals]:
-    """Filter some results that follow each process up to its stop. See `Window.after`."""
+    """Filter some results that follow each process up to its stop. See `Window.after`.
+
+    Without a `start`, they begin in the first process's long run.
+    """
     (first, _), *_ = stretches = list(stretches)
     size_spins = bytes([HIDDEN]) * (first.rule.size_lag or 0) + results
     observations: list[Observation] = []
     for process, stop in stretches:
         table, ticks = process.observations, range(len(observations), min(stop, len(results)))
         observations += [table[size_spins[tick]][results[tick]] for tick in ticks]
-    return first.long_run.after(observations)
+    return (start or first.long_run).after(observations)

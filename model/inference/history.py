@@ -9,7 +9,7 @@ from ..fast.bits import SpinSets
 from ..fast.columns import VALUES, Column, mean, weighted_sum
 from ..mechanism import Effect
 from ..rule import Rule
-from ..support.numerics import dot, normalised
+from ..support.numerics import dot, normalised, to_nearest
 from ..win_rule import View
 from .gaps import BIG, RESULTS
 from .model import Model
@@ -56,6 +56,7 @@ class History:
             else:
                 self.terms += terms
                 self.next_terms[effect.name] = at_cutoff
+        self.mean_logit = fsum([coefficient * mean(each) for coefficient, each in self.terms])
         self.logits = sum([model.tables.term(*term) for term in self.terms])
 
     def columns(self, effect: Effect) -> list[Column]:
@@ -88,10 +89,7 @@ class History:
 
     def usual_logit(self) -> float:
         """What the terms add on average. Where they vary, it is rounded, for machines to share."""
-        fixed, varying = [], []
-        for coefficient, column in self.terms:
-            if column.count(column[0]) == len(column):
-                fixed.append(coefficient * VALUES[column[0]])
-            else:
-                varying.append(coefficient * mean(column))
-        return fsum(fixed) + round(fsum(varying) / LOGIT_STEP) * LOGIT_STEP
+        fixed = fsum(
+            [c * VALUES[each[0]] for c, each in self.terms if each.count(each[0]) == len(each)]
+        )
+        return fixed + to_nearest(2 * LOGIT_STEP, self.mean_logit - fixed)

@@ -1,6 +1,6 @@
 """A rule hypothesis: a type, a rule and a size sign for one machine, and its likelihood."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from math import fsum, log
@@ -11,12 +11,13 @@ from ..fast.columns import Column, constant, signs, values
 from ..fast.tables import Spins
 from ..fast.window import CELLS, Window
 from ..rule import Rule
+from ..support.numerics import to_nearest
 from . import gaps
 from .change_model import Segment
 from .gaps import HIDDEN, LoneSpin, Marginals, Regime
 from .history import History
 from .model import Traits
-from .settings import EXACT_REACH, RECENT_TICKS
+from .settings import EXACT_REACH, FILTER_STEP, LOGIT_STEP, RECENT_TICKS
 
 
 class RuleHypothesis:
@@ -129,8 +130,8 @@ class RuleHypothesis:
             (tick, step, spins[result]) for tick, step, result in self.lone if start <= step < stop
         ]
 
-    def gap_correction(self, segments: Sequence[Segment]) -> float:
-        """What a path's log-likelihood gains when unseen spins are summed out properly."""
+    def gap_correction(self, segments: Sequence[Segment], offset: float) -> float:
+        """What a path's log-likelihood gains at this offset, when unseen spins are summed out."""
         # The factorised filter forgets too much to gain anything from a sparse stretch.
         start = self.history.timeline.dense_from if self.traits.rule.reach > EXACT_REACH else 0
         rough = [
@@ -141,8 +142,14 @@ class RuleHypothesis:
         ]
         if not rough:
             return 0.0
-        exact, _ = self._filtered(segments, range(start, rough[-1][0] + 1))
-        return fsum([log(exact[tick - start]) - spin.log_likelihood for tick, spin in rough])
+        logit = to_nearest(FILTER_STEP, self.history.mean_logit + offset)
+        exact, _ = self._filtered(segments, range(start, rough[-1][0] + 1), logit)
+        return fsum(
+            [
+                log(exact[tick - start]) - spin.at(logit - self.history.mean_logit)
+                for tick, spin in rough
+            ]
+        )
 
     def next_regimes(self, segments: Sequence[Segment]) -> list[tuple[Regime, float]]:
         """The regime at the cutoff: plain to see, unless one of the rule's lags is in a gap."""
@@ -150,7 +157,9 @@ class RuleHypothesis:
         if with_lags_seen(1 << cutoff, history.sets.seen, rule.inputs):
             (x,), (side,) = values(self.x[-1:]), values(self.side[-1:])
             return [(Regime(x > 0, side > 0), 1.0)]
-        _, latest = self._filtered(segments, range(max(cutoff - RECENT_TICKS, 0), cutoff))
+        _, latest = self._filtered(
+            segments, range(max(cutoff - RECENT_TICKS, 0), cutoff), self.traits.usual_logit
+        )
         size_tick = cutoff - (rule.size_lag or 0)
         size_spin = history.results[size_tick] if 0 <= size_tick < cutoff else HIDDEN
         process = history.model.process(self.traits, segments[-1].level)
@@ -162,13 +171,16 @@ class RuleHypothesis:
         ]
 
     def _filtered(
-        self, segments: Iterable[Segment], ticks: range
+        self, segments: Sequence[Segment], ticks: range, logit: float
     ) -> tuple[dict[int, float], Window | Marginals]:
         """Some ticks of a path, with the unseen ones summed out. Their numbers restart at 0."""
         model, tick = self.history.model, self.history.timeline.tick
+        traits = self.traits._replace(usual_logit=logit)
         stretches = [
-            (model.process(self.traits, each.level), tick(each.stop) - ticks.start)
+            (model.process(traits, each.level), tick(each.stop) - ticks.start)
             for each in segments
             if tick(each.stop) >= ticks.start
         ]
-        return gaps.filtered(stretches, self.history.results[ticks.start : ticks.stop])
+        # Where it starts is soon forgotten, so one long run that is known already serves for all.
+        start = model.long_run_process(self.traits, segments[0].level, LOGIT_STEP).long_run
+        return gaps.filtered(stretches, self.history.results[ticks.start : ticks.stop], start)

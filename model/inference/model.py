@@ -79,6 +79,11 @@ class Model:
         by_win_rate = sorted(known, key=lambda k: (round(self.profiles[k, 0].intercept, 6), k))
         return by_win_rate[:: ceil(len(known) / MOST_STAND_INS)]
 
+    def long_run_process(self, traits: Traits, level: float, offset: float) -> WinProcess:
+        """Long runs are costly, so they are worked out only for the level's sign."""
+        moved = traits._replace(usual_logit=traits.usual_logit + offset)
+        return self.process(moved, (level > 0) - (level < 0))
+
     def _process(self, traits: Traits, level: float) -> WinProcess:
         return WinProcess(traits.rule, partial(self._results, traits, level))
 
@@ -92,12 +97,7 @@ class Model:
         return 1 - win, win * profile.sizes[0], win * profile.big
 
     def _lone_spins(self, traits: Traits, level: float) -> list[LoneSpin]:
-        low, high = (
-            self.process(
-                traits._replace(usual_logit=traits.usual_logit + offset), (level > 0) - (level < 0)
-            )
-            for offset in (-LOGIT_STEP, LOGIT_STEP)
-        )
+        low, high = (self.long_run_process(traits, level, u) for u in (-LOGIT_STEP, LOGIT_STEP))
         plain = self._results(traits._replace(rule=Rule(), size_sign=0), 0.0, Regime(False, False))
         return lone_spins(
             low, high, plain, LONE_WEIGHT if level else 1.0, min(abs(level), 1.0) if level else 1.0

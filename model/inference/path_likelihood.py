@@ -7,8 +7,11 @@ from operator import mul
 from ..fast.tables import Spins
 from . import offsets
 from .change_model import Path
+from .gaps import LoneSpin
 from .hypothesis import RuleHypothesis
 from .offsets import Offset, Quadratic, block_sums
+
+NO_SPIN = LoneSpin(0.0, 0.0, 0.0)
 
 
 class PathLikelihood:
@@ -20,11 +23,11 @@ class PathLikelihood:
         self.memory, steps = self.history.model.mechanism.offset_memory, self.history.timeline.steps
         self.block = offsets.block_length(steps, self.memory)
         blocks = max(-(-steps // self.block), 1)
-        self.lone_scores, self.lone_informations = [0.0] * blocks, [0.0] * blocks
+        by_block: list[list[LoneSpin]] = [[NO_SPIN] for _ in range(blocks)]
         for hypothesis, segment in self.segments:
             for _, step, spin in hypothesis.lone_spins(segment):
-                self.lone_scores[step // self.block] += spin.score
-                self.lone_informations[step // self.block] += spin.information
+                by_block[step // self.block].append(spin)
+        self.lone = [LoneSpin(*map(fsum, zip(*each, strict=True))) for each in by_block]
         parts = [
             (hypothesis.spins(each.level), each.start, each.stop)
             for hypothesis, each in self.segments
@@ -48,8 +51,8 @@ class PathLikelihood:
         for n, (guess, variance) in enumerate(zip(self.guesses, self.variances, strict=True)):
             # Σ_t won − E P(win). Averaged over u too, it leads to u's mean, not its mode.
             score = if_cold[n] - for_heat[n] - variance * skews[n] / 2
-            score += self.lone_scores[n] - guess * self.lone_informations[n]
-            quadratics.append(Quadratic(guess, score, informations[n] + self.lone_informations[n]))
+            score += self.lone[n].score - guess * self.lone[n].information
+            quadratics.append(Quadratic(guess, score, informations[n] + self.lone[n].information))
         return offsets.laplace(quadratics, self.history.offset_spread, self.memory)
 
     def residuals(self, hot: Sequence[float]) -> list[float]:
@@ -69,26 +72,23 @@ class PathLikelihood:
 
     def cold_gain(self) -> float:
         """What the log-likelihood gains from the guess, and from being cold throughout."""
-        return (
-            self.spins.cold_log_likelihood()
-            + self._lone_gain()
-            - fsum(self._at_zero.log_likelihoods())
-        )
+        before = [
+            h.prefix(each.level)[each.stop] - h.prefix(each.level)[each.start]
+            for h, each in self.segments
+        ]
+        return self.spins.cold_log_likelihood() + self._lone() - fsum(before)
 
     def log_likelihood(self) -> float:
         """log P(path's last hypothesis, spins | path, the guess), with the hot state unknown."""
         last, _ = self.segments[-1]
-        lone = [
-            spin.log_likelihood for h, each in self.segments for _, _, spin in h.lone_spins(each)
-        ]
-        wins = fsum(self.spins.log_likelihoods()) + fsum(lone) + self._lone_gain()
+        wins = fsum(self.spins.log_likelihoods()) + self._lone()
         return last.log_prior + last.size_log_likelihood + wins
 
-    def _lone_gain(self) -> float:
-        parts = zip(self.guesses, self.lone_scores, self.lone_informations, strict=True)
-        return fsum([u * (score - u * information / 2) for u, score, information in parts])
+    def _lone(self) -> float:
+        """The lone spins' log-likelihood at the guess."""
+        return fsum(map(LoneSpin.at, self.lone, self.guesses))
 
     def gap_correction(self) -> float:
         """See `RuleHypothesis.gap_correction`. A path that changes its rule goes without."""
         first, *others = {hypothesis for hypothesis, _ in self.segments}
-        return 0.0 if others else first.gap_correction(self.path.segments)
+        return 0.0 if others else first.gap_correction(self.path.segments, self.guesses[-1])

@@ -27,6 +27,7 @@ WARM_UP = 40  # ticks that take a machine's latest wins from nowhere to their lo
 RECENT_TICKS = 48  # as long, and a rule's reach more: what is filtered for the next spin's lags
 LONE_WEIGHT = 0.6  # wins come in runs, so spins taken one by one overstate what they know
 LOGIT_STEP = 0.25  # the grid on which long-run rates are worked out; a common offset's size
+FILTER_STEP = 0.125  # and the filter's; halving it gains under 1% of short histories' excess
 EXACT_REACH = 8  # the exact gap filter costs 2^reach, so beyond this it is factorised
 # Odd machines
 ODD_SHARE = 1e-3  # the prior that a machine is outside the model: 7 nats, or a few odd spins
@@ -38,7 +39,7 @@ MOST_STAND_INS = 6  # known types that such a machine is tried as; each costs as
 class Pruning(NamedTuple):
     """What is too unlikely to work out. Together these cost under 1e-5 of excess."""
 
-    rule_margin: float = 7.5  # nats by which a rule's rough score may trail the best
+    rule_margin: float = 6.0  # nats by which a rule's rough score may trail the best
     flip_margin: float = 12.0  # nats by which a hypothesis and flip time may trail the best
     ramp_slack: float = 1.5  # nats a machine that ramps may gain; drift must be within that
     ramp_share: float = 1e-2  # ramps are worked out near flip times this likely, against the best
@@ -47,7 +48,7 @@ class Pruning(NamedTuple):
     # The likeliest component gets its own mean field. So do others that are
     leading_count: float = 5  # among this many likeliest,
     leading_share: float = 5e-5  # and this likely,
-    gap_share: float = 0.02  # or this likely where there are gaps, as filtering those costs more.
+    gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
 
 
 FINE = Pruning()

@@ -94,3 +94,11 @@ def fourier(numbers: Sequence[complex]) -> list[complex]:
     even = fourier(numbers[::2])
     odd = [x * rect(1, tau * j / count) for j, x in enumerate(fourier(numbers[1::2]))]
     return [*map(add, even, odd), *map(sub, even, odd)]
+
+
+def to_nearest(step: float, number: float) -> float:
+    """
+    >>> to_nearest(0.25, 0.6)
+    0.5
+    """
+    return round(number / step) * step
