@@ -79,21 +79,22 @@ def episode_statistics(mechanism: Mechanism, episode: Episode) -> Statistics:
     found.log_evidences.append(drawn.log_evidence)
     found.conditions.append((episode.is_short(), drawn.conditions))
     found.residuals.append([_residuals(drawn, machine) for machine in drawn.machines])
+    derivatives, doubt = found.derivatives, hidden_terms.hot_doubt(mechanism, drawn)
+    shifts = [logistic.add_wins(derivatives, mechanism, machine) for machine in drawn.machines]
     if mechanism.hot_effect and drawn.hot_log_ratios:
-        found.evidence |= hidden_terms.add_hot(found.derivatives, mechanism, drawn)
+        found.evidence |= hidden_terms.add_hot(derivatives, mechanism, drawn)
+        hidden_terms.allow_for_hot(derivatives, drawn, shifts, doubt)
     if mechanism.offset_spread and drawn.hot_log_ratios:
-        found.evidence |= hidden_terms.add_offsets(found.derivatives, mechanism, drawn)
+        found.evidence |= hidden_terms.add_offsets(derivatives, mechanism, drawn, doubt)
     share = 1 / len(episode.machines) if drawn.condition == SHARED else 1.0  # a shared flip is one
     for machine in drawn.machines:
-        logistic.add_wins(found.derivatives, mechanism, machine)
-        logistic.add_sizes(found.derivatives, mechanism, machine)
+        logistic.add_sizes(derivatives, mechanism, machine)
         found.rules.append(_rule_likelihoods(mechanism, machine))
         for event, count in machine.events:
             found.counts[event] += share * count
+        spins = episode.machines[machine.number].spins
         for outcome in BIG_OUTCOMES:
-            found.counts["big", machine.kind, outcome] += episode.machines[
-                machine.number
-            ].spins.count(outcome)
+            found.counts["big", machine.kind, outcome] += spins.count(outcome)
     return found
 
 

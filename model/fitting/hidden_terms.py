@@ -4,6 +4,7 @@ They are taken of the evidence, with the hidden values summed out. Treating infe
 would converge too, but only over dozens of iterations.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from math import exp, fsum
 
@@ -12,10 +13,11 @@ from ..inference.draw import Draw, DrawnMachine
 from ..inference.hot_cold import forward
 from ..inference.offsets import Quadratic
 from ..mechanism import Mechanism
-from ..support.numerics import dot
-from .newton import Derivatives
+from .logistic import Shift
+from .newton import Derivatives, Name
 
 PROBE = 0.1  # for finite differences; their error is in its square, so about 1%
+KEPT = 0.4  # the corrections below are of first order, so each leaves at least this share
 
 
 def add_hot(total: Derivatives, mechanism: Mechanism, draw: Draw) -> dict[str, float]:
@@ -38,10 +40,12 @@ def add_hot(total: Derivatives, mechanism: Mechanism, draw: Draw) -> dict[str, f
     return {"hot_effect": here}
 
 
-def add_offsets(total: Derivatives, mechanism: Mechanism, draw: Draw) -> dict[str, float]:
+def add_offsets(
+    total: Derivatives, mechanism: Mechanism, draw: Draw, doubt: float
+) -> dict[str, float]:
     """Also gives the evidence for having offsets, and for their wandering."""
     spread, memory = mechanism.offset_spread, mechanism.offset_memory
-    machines = _around_zero(mechanism, draw)
+    machines = [_around_zero(machine, memory, doubt) for machine in draw.machines]
 
     def evidence(spread: float, memory: float | None) -> float:
         return fsum([offsets.laplace(blocks, spread, memory).log_evidence for blocks in machines])
@@ -54,43 +58,43 @@ def add_offsets(total: Derivatives, mechanism: Mechanism, draw: Draw) -> dict[st
     return {"offset_spread": here, "offset_memory": here - evidence(spread, None)}
 
 
-def _around_zero(mechanism: Mechanism, draw: Draw) -> list[list[Quadratic]]:
-    """Each machine's blocks at the guess 0, less the information that the hot state shares.
+def hot_doubt(mechanism: Mechanism, draw: Draw) -> float:
+    """The posterior variance of the share of hot ticks: the evidence's bend as all of them lean."""
+    ratios, prior = draw.hot_log_ratios, mechanism.offset_spread**2
+    if not (mechanism.hot_effect and ratios):
+        return 0.0
+
+    def evidence(lean: float) -> float:
+        return forward([x + lean / len(ratios) for x in ratios], mechanism.switch_rate).log_evidence
+
+    given_offsets = -_differences(evidence, evidence(0.0))[1]
+    # The unknown offsets widen it.
+    widening = [m.win_gap**2 * prior / (1 + fsum(m.variances) * prior) for m in draw.machines]
+    return given_offsets / max(1 - given_offsets * fsum(widening), KEPT)
+
+
+def allow_for_hot(total: Derivatives, draw: Draw, shifts: Sequence[Shift], doubt: float) -> None:
+    """A few more hot ticks look like higher intercepts, which takes from their information."""
+    direction: dict[Name, float] = defaultdict(float)
+    most = []
+    for machine, (information, by_constant) in zip(draw.machines, shifts, strict=True):
+        logit = machine.win_gap / (fsum(machine.variances) or 1.0)  # were every tick to turn hot
+        most.append(logit**2 * information)
+        for name, shared in by_constant.items():
+            direction[name] += logit * shared
+    total.add([direction], [0.0], [[-min(doubt, (1 - KEPT) / (fsum(most) or 1.0))]])
+
+
+def _around_zero(machine: DrawnMachine, memory: float | None, doubt: float) -> list[Quadratic]:
+    """A machine's blocks at the guess 0, less the information that the hot state shares.
 
     Leaving that in would overstate what is known of the offsets, and so understate their spread.
     """
-    machines = [_blocks(machine, mechanism.offset_memory) for machine in draw.machines]
-    doubt = (
-        _hot_share_variance(draw.hot_log_ratios, mechanism.switch_rate)
-        if mechanism.hot_effect
-        else 0.0
-    )
-    shared = [machine.win_gap**2 * doubt for machine in draw.machines]
-    totals = [fsum([block.information for block in blocks]) for blocks in machines]
-    # The unknown offsets in turn widen the doubt about the hot state.
-    prior = mechanism.offset_spread**2
-    feedback = dot(shared, [prior / (1 + total * prior) for total in totals])
-    moved = []
-    for blocks, total, part in zip(machines, totals, shared, strict=True):
-        # These are first-order corrections, so neither may do more than halve.
-        kept = max(1 - part / max(1 - feedback, 0.5) / (total or 1.0), 0.5)
-        moved.append([Quadratic(0.0, score + u * kept * i, kept * i) for u, score, i in blocks])
-    return moved
-
-
-def _blocks(machine: DrawnMachine, memory: float | None) -> list[Quadratic]:
+    kept = max(1 - machine.win_gap**2 * doubt / (fsum(machine.variances) or 1.0), KEPT)
     shape = offsets.block_length(len(machine.residuals), memory), len(machine.offsets)
     sums = (offsets.block_sums(each, *shape) for each in (machine.residuals, machine.variances))
-    return list(map(Quadratic, machine.offsets, *sums))
-
-
-def _hot_share_variance(log_ratios: Sequence[float], switch_rate: float) -> float:
-    """The posterior variance of the share of hot ticks: the evidence's bend as all of them lean."""
-
-    def evidence(lean: float) -> float:
-        return forward([x + lean / len(log_ratios) for x in log_ratios], switch_rate).log_evidence
-
-    return -_differences(evidence, evidence(0.0))[1]
+    blocks = zip(machine.offsets, *sums, strict=True)
+    return [Quadratic(0.0, score + u * kept * i, kept * i) for u, score, i in blocks]
 
 
 def _add(total: Derivatives, name: str, evidence: Callable[[float], float], here: float) -> None:

@@ -7,10 +7,12 @@ With the columns of a design matrix F, score = Fᵀ·residuals and information =
 machine's offset can stand in for part of any column, and takes that part of the information.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import fsum, sqrt
 from operator import mul
+from typing import NamedTuple
 
 from ..fast.columns import VALUES, reader, values
 from ..inference.draw import DrawnMachine
@@ -22,7 +24,14 @@ from .newton import Derivatives, Name
 SAMPLE = 56
 
 
-def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> None:
+class Shift(NamedTuple):
+    """The information on a shift of all of a machine's logits, and what each constant shares."""
+
+    information: float
+    shared: dict[Name, float]
+
+
+def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> Shift:
     """What a machine's wins and losses say."""
     level: dict[Name, float] = {("win", machine.kind): 1.0}
     # The intercept moves with τ by Z·P(big | Z), and with the size by P(big | Z) − P(big | 0).
@@ -38,9 +47,8 @@ def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) ->
     ]
     for name, slopes in machine.pattern_slopes.items():
         # The ramp, being positive, is fitted by its logarithm.
-        design.append(
-            ({name: machine.strength * (mechanism.ramp if name == "ramp" else 1)}, slopes)
-        )
+        rate = machine.strength * (mechanism.ramp if name == "ramp" else 1)
+        design.append(({name: rate}, slopes))
     for effect, columns in machine.features.items():
         for number, column in enumerate(columns):
             if effect.declaration.scales_rule:
@@ -51,7 +59,13 @@ def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) ->
                 design.append(({(effect.name, number): 1.0}, values(column)))
     directions, features = zip(*design, strict=True)
     scores = [dot(machine.residuals, feature) for feature in features]
-    total.add(directions, scores, _information(mechanism, features, machine.variances))
+    information = _information(mechanism, features, machine.variances)
+    total.add(directions, scores, information)
+    shared: dict[Name, float] = defaultdict(float)
+    for direction, amount in zip(directions, information[0], strict=True):
+        for name, rate in direction.items():
+            shared[name] += rate * amount
+    return Shift(information[0][0], shared)
 
 
 def _information(

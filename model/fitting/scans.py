@@ -52,7 +52,7 @@ class Lead(NamedTuple):
         return self.evidence > self.penalty
 
 
-class _Machine(NamedTuple):
+class _Scanned(NamedTuple):
     view: View
     found: MachineResiduals
     residuals: Column
@@ -115,7 +115,7 @@ def _batch_sums(
     for episode, residuals in batch:
         seen = views(episode)
         machines += [
-            _Machine(seen[each.number], each, column(each.residuals)) for each in residuals
+            _Scanned(seen[each.number], each, column(each.residuals)) for each in residuals
         ]
     if not machines:
         return {}
@@ -155,7 +155,7 @@ def _rule_sums(
     return dot(residuals, pattern), dot(variances, map(mul, pattern, pattern))
 
 
-def _term_sums(term: Term, settings: list[Setting], sheet: Sheet, machines: list[_Machine]) -> Sums:
+def _term_sums(term: Term, settings: list[Setting], sheet: Sheet, machines: list[_Scanned]) -> Sums:
     """A lag only shifts a feature, so one set of columns serves them all."""
     sums: Sums = {}
     is_lagged = term.settings is Search.LAGS
@@ -168,7 +168,7 @@ def _term_sums(term: Term, settings: list[Setting], sheet: Sheet, machines: list
     return sums
 
 
-def _choice_sums(term: Term, machines: list[_Machine]) -> Sums:
+def _choice_sums(term: Term, machines: list[_Scanned]) -> Sums:
     """The log-likelihood ratio at each of TRIED_CHOICES, with each machine's choice summed out."""
     logs: dict[int, list[list[float]]] = defaultdict(list)
     for view, found, residuals in machines[:FEW]:
@@ -197,7 +197,7 @@ def _choice_sums(term: Term, machines: list[_Machine]) -> Sums:
     }
 
 
-def _tick_sums(machines: list[_Machine]) -> Sums:
+def _tick_sums(machines: list[_Scanned]) -> Sums:
     def by_tick(rows: list[Sequence[float]]) -> list[float]:
         return [*map(fsum, zip_longest(*[row[:LONGEST] for row in rows], fillvalue=0.0))]
 
@@ -209,7 +209,7 @@ def _tick_sums(machines: list[_Machine]) -> Sums:
     }
 
 
-def _block_sums(machines: list[_Machine]) -> Sums:
+def _block_sums(machines: list[_Scanned]) -> Sums:
     """For each test over blocks: Σ S², Σ V and Σ V², where V is what S² should be; and V in all."""
     blocks, squares, along_rule = [], [], []
     for view, found, residuals in machines:

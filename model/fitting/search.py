@@ -26,6 +26,7 @@ CHAIN_MACHINES = 320
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
 PILOT_TOLERANCE, TOLERANCE = 3.0, 0.7
+FAR_SHORT = 100.0  # nats: more than any penalty, so more spins would only widen the gap
 MOST_TRIALS = 16  # bounds the time, whatever the world
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 
@@ -48,11 +49,12 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     rates, full = payout_rates(episodes), informative(episodes)
     discovery = discover([m for e in _first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
     pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
-    run, _ = search(first_mechanism(rates, discovery), pilot)
+    hopeless: set[Hashable] = set()
+    run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
     # The chain takes four times as long, and its forecasts' doubt dwarfs that of the constants.
     used = _first(full, CHAIN_MACHINES) if run.best.mechanism.chain else full
     sample = Sample(used, rates, workers, TOLERANCE, may_drop=True)
-    run, leads = search(run.update.mechanism, sample)
+    run, leads = search(run.update.mechanism, sample, hopeless)
 
     mechanism = run.best.mechanism
     if len(full) < len(episodes) and mechanism.strength:
@@ -69,10 +71,13 @@ def informative(episodes: Sequence[Episode]) -> Sequence[Episode]:
     return full if total_spins(full) >= ENOUGH_FULL * total_spins(episodes) else episodes
 
 
-def search(start: Mechanism, sample: Sample) -> tuple[Run, list[Lead]]:
-    """The best run, and what its residuals still show. A proposal stays only if it pays."""
+def search(start: Mechanism, sample: Sample, hopeless: set[Hashable]) -> tuple[Run, list[Lead]]:
+    """The best run, and what its residuals still show. A proposal stays only if it pays.
+
+    Those that fall far short are added to the `hopeless`, which no later search tries.
+    """
     run = hard_em(start, sample)
-    tried: set[Hashable] = set()
+    tried = set(hopeless)
     while True:
         leads = scan(run.best.mechanism, sample.episodes, run.best.statistics, sample.workers)
         for name, propose in proposals(run, leads, sample):
@@ -84,6 +89,8 @@ def search(start: Mechanism, sample: Sample) -> tuple[Run, list[Lead]]:
                     kept = [each for each in trial.objectives if each > run.best.objective]
                     run = trial._replace(objectives=run.objectives + kept)
                     break
+                if trial and trial.best.objective < run.best.objective - FAR_SHORT:
+                    hopeless.add(name)
         else:
             return run, leads
 
