@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import product
-from math import fsum, log, prod
+from math import exp, fsum, log, prod
 from random import Random
 
 import pytest
@@ -10,7 +10,9 @@ import pytest
 from model.fast.window import Window
 from model.inference import gaps
 from model.inference.gaps import BIG, HIDDEN, LOST, SMALL, Marginals, Regime, WinProcess
+from model.inference.settings import LOGIT_STEP
 from model.rule import Rule, parity
+from model.support.numerics import sigmoid
 
 RULES = [
     parity(1, 3, size_lag=1),
@@ -67,6 +69,27 @@ def test_the_long_run_rate_of_a_streak_is_its_markov_chains():
     )
     win_rate = 0.2 / (0.2 + 0.4)  # as many streaks begin as end
     assert streak.long_run_results()[LOST] == pytest.approx(1 - win_rate, abs=1e-4)
+
+
+def test_a_lone_spin_is_taken_at_the_long_run_rates():
+    def wins(offset):
+        return sigmoid(offset - 1), sigmoid(offset + 0.5)  # after a loss, and after a win
+
+    def streak(offset):
+        rows = [(1 - win, win / 2, win / 2) for win in wins(offset)]
+        return WinProcess(parity(1), lambda regime: rows[not regime.holds])
+
+    def log_rates(offset):
+        begin, go_on = wins(offset)
+        rate = begin / (begin + 1 - go_on)
+        return [log(1 - rate), log(rate / 2), log(rate / 2)]
+
+    found = gaps.lone_spins(streak(-LOGIT_STEP), streak(LOGIT_STEP), (0.5, 0.3, 0.2), 1, 1)
+
+    scores = [(b - a) / 0.002 for a, b in zip(log_rates(-0.001), log_rates(0.001), strict=True)]
+    information = fsum(exp(x) * s**2 for x, s in zip(log_rates(0), scores, strict=True))
+    for spin, *expected in zip(found, log_rates(0), scores, strict=True):
+        assert spin == pytest.approx((*expected, information), rel=0.05)
 
 
 def both_filters(rule, results):

@@ -11,8 +11,9 @@ import pytest
 from brute_force import payout_chances
 
 from bench.truth import true_mechanism
-from model.episode import MAX_LAG
+from model.episode import MAX_LAG, UNSEEN
 from model.fitting.e_step import e_step
+from model.inference.draw import draw
 from model.inference.posterior import posterior
 from model.mechanism import Changes, Effect
 from model.rule import parity
@@ -20,10 +21,11 @@ from model.simulate.constants import DrawnRule
 from model.simulate.play import simulate_episode
 from model.simulate.worlds import WORLDS
 from model.support.workers import SERIAL
+from model.win_rule import CONSTANTS
 
 STEP = 1e-3
 LOGARITHMIC = ("hot_effect", "switch_rate", "offset_spread", "offset_memory", "ramp")
-STABLE, DRIFT, SHARED = 0, 2, 3  # an episode's number sets its condition
+STABLE, SHORT, DRIFT, SHARED = range(4)  # an episode's number sets its condition
 MAIN = WORLDS["main"]
 
 
@@ -37,7 +39,7 @@ def played(condition, count, machines, cutoff, **constants):
     }
     played = MAIN.mechanism._replace(**plain | constants)
     world = MAIN._replace(mechanism=played, machines=machines, cutoffs=(cutoff, cutoff))
-    changes = Changes(*[float(condition == each) for each in (STABLE, DRIFT, SHARED)])
+    changes = Changes(condition < DRIFT, condition == DRIFT, condition == SHARED)
     simulated = [simulate_episode(world, "train", 1, 4 * n + condition) for n in range(count)]
     return true_mechanism(world)._replace(changes=changes), simulated
 
@@ -221,3 +223,29 @@ def test_the_spread_of_strengths():
     mechanism, name = true._replace(strength_spread=0.15), "strength_spread"
     score, _ = numerical(mechanism, simulated, name, inferred_evidence, step=0.03)
     assert analytic(mechanism, simulated).score[name] == pytest.approx(score, rel=0.15)
+
+
+@pytest.mark.parametrize("name", ["hot_effect", "offset_spread", "offset_memory"])
+def test_the_evidence_for_a_hidden_term_is_what_inference_loses_without_it(name):
+    wanders = (
+        {"offset_memory": 40.0, "offset_spread": 0.7} if name == "offset_memory" else {name: 0.4}
+    )
+    mechanism, simulated = played(STABLE, 2, 8, 200, **wanders)
+    without = mechanism._replace(**{name: CONSTANTS[name].absent})
+    lost = fsum(inferred_evidence(mechanism, s) - inferred_evidence(without, s) for s in simulated)
+    found = e_step(mechanism, [each.episode for each in simulated], SERIAL).evidence
+    assert found[name] == pytest.approx(lost, rel=0.06)
+
+
+def test_a_draw_counts_the_right_spins_of_a_short_history():
+    mechanism, (simulated,) = played(SHORT, 1, 3, 200, size_tilt=2.0)
+    drawn = draw(simulated.episode, mechanism)
+    for found, machine, truth in zip(
+        drawn.machines, simulated.episode.machines, simulated.truths, strict=True
+    ):
+        spins, sizes = machine.spins, {1: [0, 0], -1: [0, 0]}
+        ticks = [t for t in range(160, 200) if UNSEEN not in (spins[t - 1], spins[t - 3])]
+        for t in ticks:
+            sizes[truth.size_sign * (1 if spins[t - 1] > 1 else -1)][spins[t] > 1] += spins[t] > 0
+        assert [step + drawn.shift for step, v in enumerate(found.variances) if v] == ticks
+        assert sorted(found.size_counts.values()) == sorted(map(tuple, sizes.values()))

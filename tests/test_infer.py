@@ -1,15 +1,18 @@
 """The whole of inference: against brute force, and on simulated truth."""
 
-from math import dist, fsum, sqrt
+from itertools import cycle
+from math import dist, fsum, log, sqrt
 from random import Random
 
 import pytest
 from brute_force import FORMULAS, brute_force
 
 from bench.truth import true_mechanism
-from model.episode import PAYOUTS, UNSEEN, Episode, Machine
+from model.episode import MAX_LAG, PAYOUTS, UNSEEN, Episode, Machine
+from model.fitting.changes import FIRST_CHAIN
 from model.inference.posterior import forecast, posterior
-from model.inference.settings import Pruning
+from model.inference.settings import ODD_PSEUDO_COUNT, ODD_SHARE, Pruning
+from model.inference.timeline import Timeline
 from model.mechanism import Changes, Effect, Mechanism, RuleShare
 from model.rule import Rule
 from model.simulate.constants import Term
@@ -79,9 +82,11 @@ def test_with_each_term_too(term):
     assert error(mechanism) < limit < error(without) / 2
 
 
-@pytest.mark.parametrize(("effect", "cutoff"), [(0.4, 60), (0.9, 60), (-1.5, 120)])
-def test_hidden_partners_come_close_to_enumeration(effect, cutoff):
-    plain = {"rules": MAIN.mechanism.rules[:1], "hot_effect": 0.0, "offset_spread": 0.0}
+@pytest.mark.parametrize(
+    ("effect", "cutoff", "spread"), [(0.4, 60, 0), (0.9, 50, 0.25), (-1.5, 120, 0)]
+)
+def test_hidden_partners_come_close_to_enumeration(effect, cutoff, spread):
+    plain = {"rules": MAIN.mechanism.rules[:1], "hot_effect": 0.0, "offset_spread": spread}
     world = MAIN._replace(machines=4, cutoffs=(cutoff, cutoff))
     mechanism = UNCHANGING._replace(
         **plain, effects=(*TRUE.effects, Effect("partner", 2, (effect,)))
@@ -224,15 +229,68 @@ def test_an_odd_machine_follows_its_own_spins_and_misleads_no_other(number, spin
     simulated = simulate(number)
     episode = simulated.episode
     first, *others = episode.machines
-    first = first._replace(spins=(spins * episode.cutoff)[: episode.cutoff])
+    own_spins = zip(first.spins, cycle(spins), strict=False)
+    first = first._replace(spins=bytes(UNSEEN if old == UNSEEN else new for old, new in own_spins))
     # The others were played beside the real machine, so its effect as a peer is left out.
     mechanism = TRUE._replace(effects=TRUE.effects[:1])
 
-    odd, *rest = posterior(episode._replace(machines=(first, *others)), mechanism).machines
+    found = posterior(episode._replace(machines=(first, *others)), mechanism)
 
-    top = PAYOUTS.index(20)
+    (odd, *rest), top = found.machines, PAYOUTS.index(20)
     assert odd.odd > 0.999
-    assert odd.forecast[top] == pytest.approx(spins.count(top) / len(spins), abs=0.015)
+    assert odd.forecast[top] == pytest.approx(
+        spins.count(top) / len(spins), abs=0.06 if episode.is_short() else 0.015
+    )
     assert max(machine.odd for machine in rest) < 0.05
-    alone = forecast(episode._replace(machines=tuple(others)), mechanism)
-    assert mean_error([machine.forecast for machine in rest], alone) < 1e-5
+    alone = posterior(episode._replace(machines=tuple(others)), mechanism)
+    assert mean_error(*[[m.forecast for m in each] for each in (rest, alone.machines)]) < 1e-5
+    # Its spins are as likely as draws from an urn that gains a ball of each colour drawn.
+    urn, own = [ODD_PSEUDO_COUNT] * len(PAYOUTS), log(ODD_SHARE)
+    for spin in [spin for spin in first.spins[MAX_LAG:] if spin != UNSEEN]:
+        own += log(urn[spin] / sum(urn))
+        urn[spin] += 1
+    assert found.log_evidence == pytest.approx(alone.log_evidence + own, abs=0.05)
+
+
+def test_a_type_that_the_fit_never_saw_is_recognised_among_the_known():
+    episode = simulate(STABLE_EPISODES[0]).episode
+    renamed = episode._replace(machines=tuple(m._replace(kind="new") for m in episode.machines))
+    assert mean_error(forecast(renamed, TRUE), forecast(episode, TRUE)) < 1e-4
+
+
+def test_the_chain_follows_a_machine_to_its_new_rule():
+    world, even = WORLDS["new-rule"], Changes(0.5, 0.5, 0)
+    mechanism = true_mechanism(world)._replace(chain=FIRST_CHAIN, changes=even)
+    chances = []
+    for number in (DRIFT_EPISODES[0], SHARED_EPISODES[0]):
+        simulated = simulate(number, world)
+        found = posterior(simulated.episode, mechanism).machines
+        for own, truth in zip(found, simulated.truths, strict=True):
+            chances.append(own.rules.get((truth.later_rule, -truth.later_sign), 0))
+    assert sorted(chances)[len(chances) // 8] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("seen", "dense_from"),
+    [
+        (range(200), 0),
+        (range(0), 0),
+        ([*range(0, 150, 7), *range(157, 200)], 157),
+        ([*range(0, 150, 3), *range(157, 200)], 0),
+        (range(20, 200), 0),
+    ],
+    ids=["full", "empty", "sparse at first", "too much to skip", "too little to skip"],
+)
+def test_only_a_long_sparse_beginning_is_taken_in_long_steps(seen, dense_from):
+    episode = simulate(STABLE_EPISODES[0]).episode.before(0)._replace(cutoff=200)
+    episode = edited(episode, lambda _: [0 if tick in seen else UNSEEN for tick in range(200)])
+    assert Timeline.of(episode).dense_from == dense_from
+
+
+def test_long_steps_hardly_change_a_forecast(monkeypatch):
+    simulated = [simulate(number) for number in SHORT_EPISODES[:4]]
+    quick = [f for each in simulated for f in forecast(each.episode, TRUE)]
+    monkeypatch.setattr(Timeline, "of", lambda episode: Timeline(episode.cutoff))
+    slow = [f for each in simulated for f in forecast(each.episode, TRUE)]
+    truths = [f for each in simulated for f in each.forecasts]
+    assert 0 < mean_error(quick, slow) < 0.03 * mean_error(slow, truths)
