@@ -60,7 +60,8 @@ def series(
         episode.machines[found.number].spins[ticks], found.regime[ticks], variances, strict=True
     )
     sizes = [by_regime[round(z)][spin if counts else UNSEEN] for spin, z, counts in spins]
-    return [residuals, informations, *of_rule, *zip(*sizes, strict=True)]
+    of_sizes = [*zip(*sizes, strict=True)] or [()] * len(by_regime[0][UNSEEN])  # a cutoff may be 0
+    return [residuals, informations, *of_rule, *of_sizes]
 
 
 @lru_cache(maxsize=64)
