@@ -58,6 +58,7 @@ def test_a_fit_stores_its_verdict():
         ("by-type", "type"),
         ("by-signal", "signal"),
         ("partner", "partner's win at lag 2"),
+        ("contagion", "peers that won at lag 1"),
         ("partial", "change"),
         ("flips-back", "change"),
         ("restless", "change"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..fast.correlations import FINE, masked_sums
 from ..mechanism import Mechanism
 from .aspects import ASPECTS, STRENGTH, WINS, Aspect, Case, Series, counted_spins, series, totals
-from .clue import OWN_METHOD, PLAIN, PRECISE, REFIT, Clue, dispersion
+from .clue import OWN_METHOD, PLAIN, PRECISE, REFIT, VAGUE, Clue, dispersion
 from .situations import AFTER_CHANGE, ALWAYS, FAVOURED, SAME_TICK, WHEN_HOT, situations
 
 WEAK = 4.0  # nats, below which a test is not worth its words
@@ -68,7 +68,7 @@ def contrasts(by_episode: Sequence[Sequence[Tally]], spins: int) -> Iterator[Clu
                 _, gain, score = tests[grouping]
                 words = _words(aspect, situation, grouping, score)
                 advice = _advice(aspect, situation, grouping)
-                weight = PRECISE if situation == AFTER_CHANGE else PLAIN
+                weight = _weight(aspect, situation, grouping)
                 yield Clue(aspect.check, words, advice, evidence, gain / spins, weight)
 
 
@@ -98,6 +98,12 @@ def _words(aspect: Aspect, situation: str, grouping: str, score: float) -> str:
     if situation == ALWAYS:
         return f"{aspect.words} differs {grouping} in a way that the model lacks"
     return f"{aspect.words} shifts {situation}, in a way that differs {grouping}"
+
+
+def _weight(aspect: Aspect, situation: str, grouping: str) -> float:
+    if (aspect, situation, grouping) == (STRENGTH, ALWAYS, ""):
+        return VAGUE  # any term that is missing makes the rules look weaker
+    return PRECISE if situation == AFTER_CHANGE else PLAIN
 
 
 def _advice(aspect: Aspect, situation: str, grouping: str) -> str:
