@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from kit_files import EDITS, STYLES, TEXTS, everything, pick, resave, write_kit, write_zip
 
-from model.contest import history, rows
+from model.contest import history, plain_history, rows
 from model.contest.kit import read_kit
 from model.contest.score import score
 from model.contest.submission import read_forecasts
@@ -79,6 +79,29 @@ def test_cached_cells_change_no_result_and_no_error(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(history, "CACHE_BYTES", 0)
             assert outcome(kit.episodes, "validation") == cached
+
+
+def test_the_shortcut_changes_no_result_and_no_error(tmp_path, monkeypatch):
+    random, kit = Random(8), read_kit(write_kit(tmp_path))
+    header, *lines = TEXTS["history.csv"].splitlines(keepends=True)
+    for _ in range(500):
+        monkeypatch.setattr(rows, "BLOCK", pick([1, 20, 1 << 16], random))
+        repeat = pick(["", pick(lines, random).rpartition(",")[0] + ",1\n"], random)
+        text = mutated("".join([*sorted(lines), repeat]).encode(), random)
+        kit.file("validation", "history.csv").path.write_bytes(header.encode() + text)
+        found = outcome(kit.episodes, "validation")
+        with monkeypatch.context() as patch:
+            patch.setattr(plain_history, "MOST_TICKS", 0)
+            assert outcome(kit.episodes, "validation") == found
+
+
+def test_the_shortcut_reads_a_plain_history_alone(tmp_path, monkeypatch):
+    kit = read_kit(write_kit(tmp_path))
+    expected = kit.episodes("validation")
+    header, *lines = TEXTS["history.csv"].splitlines(keepends=True)
+    kit.file("validation", "history.csv").path.write_text("".join([header, *sorted(lines)]))
+    monkeypatch.delattr(history.SpinReader, "_examine")
+    assert kit.episodes("validation") == expected
 
 
 def test_a_damaged_zip_is_read_right_or_refused(tmp_path):

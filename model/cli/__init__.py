@@ -1,5 +1,6 @@
 """The command line: arguments, messages and exit codes."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,19 +10,26 @@ from ..support.signals import orderly_termination
 from .console import Console
 
 FAILED, INTERRUPTED = 1, 130
+# New objects between two searches for cycles. We make few cycles, and at Python's own 700 the
+# search takes 3% of the time.
+COLLECT_EVERY = 20_000
 
 
 def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
     """Run a command and return its exit code. A script that is one command names it."""
     console = Console()
+    owns_process = argv is None
     try:
         with (
-            orderly_termination(exiting=argv is None),
+            orderly_termination(exiting=owns_process),
             warnings.catch_warnings(action="default", category=Notice),
         ):
             warnings.showwarning = lambda message, *_, **__: console.note(f"note: {message}")
             from .dispatch import dispatch  # only now is a Ctrl-C during the imports caught
 
+            if owns_process:
+                gc.set_threshold(COLLECT_EVERY)
+                gc.freeze()  # what the imports made need not be searched, even at the exit
             dispatch(list(sys.argv[1:] if argv is None else argv), command, console)
     except BrokenPipeError:
         console.abandon(sys.stdout)

@@ -1,10 +1,11 @@
-"""history.csv to a byte per tick. Nearly all of the time spent on reading is spent here."""
+"""history.csv to a byte per tick. With its shortcut, it takes most of the time spent on reading."""
 
 import warnings
 from collections.abc import Iterable, Sequence
 
 from ..episode import PAYOUTS, UNSEEN
 from ..errors import HouseEdgeError, Notice
+from .plain_history import PlainHistory
 from .queries import Query
 from .rows import shown
 from .table import Source, Table, open_table
@@ -20,6 +21,7 @@ def read_history(source: Source, queries: Iterable[Query]) -> Spins:
     """Each machine's outcome, or UNSEEN, at each tick below its cutoff."""
     spins = {(q.episode_id, q.machine_id): bytearray([UNSEEN]) * q.cutoff for q in queries}
     with open_table(source, HISTORY_COLUMNS) as table:
+        table.offer_blocks(PlainHistory(spins).read)
         reader = SpinReader(table, spins)
         reader.read()
     if reader.late:

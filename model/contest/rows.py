@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, TextIO
 
@@ -28,6 +28,7 @@ class Rows:
         self._reader = csv.reader(())
         self._lines: list[str] = []
         self._delimiter = ","
+        self._shortcut: Callable[[str], int] | None = None
 
     @property
     def line(self) -> int:
@@ -47,6 +48,10 @@ class Rows:
         self._delimiter = delimiter
         return chain.from_iterable(self._readers())
 
+    def offer_blocks(self, shortcut: Callable[[str], int]) -> None:
+        """Leave each block to `shortcut`, which counts its lines, until it first returns 0."""
+        self._shortcut = shortcut
+
     def quote_error(self) -> HouseEdgeError:
         """Explain a csv.Error, which surfaces lines after the quote that caused it."""
         reader, start = self._parse(self._lines), 0
@@ -65,7 +70,10 @@ class Rows:
             size += len(block)
             if size > MAX_BYTES:
                 raise self.error(f"the file goes on, expected at most {MAX_BYTES:,} bytes")
-            self._lines_before = self.line
+            if self._shortcut and (lines := self._shortcut(block)):
+                self._lines_before += lines
+                continue
+            self._shortcut, self._lines_before = None, self.line
             self._lines = _split_lines(block)
             self._reader = self._parse(self._lines)
             yield self._reader

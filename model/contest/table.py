@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
 from os import PathLike
@@ -47,6 +47,12 @@ class Table:
     @property
     def line(self) -> int:
         return self._rows.line
+
+    def offer_blocks(self, shortcut: Callable[[str], int]) -> None:
+        """As `Rows.offer_blocks`, if this is a text of just the wanted columns, between commas."""
+        is_plain = self._delimiter == "," and self.header == [*self._columns]
+        if is_plain and isinstance(self._rows, Rows):
+            self._rows.offer_blocks(shortcut)
 
     def cells(self, row: Sequence[str]) -> list[str] | None:
         """The wanted cells of a raw row, trimmed, or None for an empty row."""
