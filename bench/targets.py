@@ -105,12 +105,13 @@ def main() -> None:
         usual = [*map(bench, args.kits or (scratch / "main", scratch / "adaptation"))]
         small = bench(scratch / "4-episodes")
         parts = [each.commands(PASSES) for each in usual]
-        parts += [usual[0].commands({FIRST: ""}, log=True), usual[0].calls()]
-        parts += [small.commands(dict.fromkeys(COMMANDS, "")), small.calls()]
+        parts += [usual[0].commands({FIRST: ""}, log=True)]
+        parts += [small.commands(dict.fromkeys(COMMANDS, ""))]
         if not args.quick:
             slow = dict.fromkeys(TWISTED, {FIT: "≤ 150", FITTED: "≤ 40"})  # noqa: RUF024
             slow |= {"10x-episodes": MEMORY, "10x-ticks": {FIT: "", FITTED: ""}}
             parts += [bench(scratch / name, 1).commands(slow[name]) for name in slow]
+        parts += [usual[0].calls(), small.calls()]  # last, as a child inherits our peak memory
         title = f"Time and memory: Python {platform.python_version()}, {default_jobs()} jobs"
         print_table(title, HEADER, chain(*parts))
 

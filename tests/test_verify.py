@@ -139,14 +139,16 @@ def test_no_file_is_executable_in_the_rerun(verify):
 
 
 def test_a_full_temporary_folder_is_named(verify, tmp_path, monkeypatch):
-    def fail(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def open_if_full(path, mode="r", *args, opened=Path.open, **options):
+        if mode == "wb" and "data" in path.parts:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return opened(path, mode, *args, **options)
 
     named = f"the temporary folder {tmp_path / 'scratch space'}"
     usage = shutil.disk_usage(tmp_path)._replace(free=0)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     assert f"{named} is full" in verify("exit(1)")[1]
-    monkeypatch.setattr(Path, "write_bytes", fail)
+    monkeypatch.setattr(Path, "open", open_if_full)
     assert f"{named}: No space left" in verify()[1]
 
 

@@ -44,9 +44,9 @@ def run(args: Namespace, console: Console) -> None:
         prediction = predict(args, kit, "test", stored_params(args), workers, console)
         entry = build(kit, prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
         verdict = workers.start(verdict_line, prediction)
-        validation = workers.start(validation_score, kit, prediction.params)
         console.progress("Rerunning the entry")
-        outcome = f"Verified: {rehearse(entry, kit)}.\n{verdict()}\n{validation()}"
+        outcome = f"Verified: {rehearse(entry, kit)}.\n{verdict()}\n"
+        outcome += validation_score(kit, prediction.params, workers)
     destination.write(entry)
     console.result(outcome)
     for path, content in ((destination.csv_path, entry.submission), (args.out, entry.zipped)):

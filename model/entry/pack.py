@@ -17,6 +17,7 @@ from ..errors import HouseEdgeError
 from ..methods.registry import JOINT
 from ..params import Params, params_text
 from ..prediction import Prediction
+from ..support.workers import Workers
 from .code import entry_code, method_code
 from .provenance import trace
 from .readme import readme
@@ -112,12 +113,13 @@ def verdict_line(prediction: Prediction) -> str:
     return (prediction.verdict or diagnose(prediction.episodes, params)).line()
 
 
-def validation_score(kit: Kit, params: Params) -> str:
+def validation_score(kit: Kit, params: Params, workers: Workers) -> str:
     """The score table, or why there is none. The entry does not depend on this split."""
     if not kit.has_answers("validation"):
         return ""
     try:
-        table = score(read_answers(kit), forecast(kit.episodes("validation"), params)).table()
+        answers = read_answers(kit)
+        table = score(answers, forecast(kit.episodes("validation"), params, workers)).table()
     except HouseEdgeError as error:
         return f"There is no score on validation: {error}"
     return f"The score on validation:\n{table}"

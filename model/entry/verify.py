@@ -1,11 +1,13 @@
 """Rehearse the organizers' rerun of an entry, and compare its output with the submission."""
 
 import warnings
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
 
+from ..contest.files import File
 from ..contest.kit import METADATA, SPLIT_FILES, Kit
 from ..contest.submission import PROBABILITY_COLUMNS, read_forecasts
 from ..episode import Forecast
@@ -111,9 +113,15 @@ def _copy_kit(kit: Kit, public: Path) -> None:
     for place, file in places.items():
         if file in kit.files:
             place.parent.mkdir(parents=True, exist_ok=True)
-            with file.open() as source:
-                content = source.read()
-            place.write_bytes(content)  # outside the block, which blames a failure on the kit
+            with place.open("wb") as copy:
+                copy.writelines(_chunks(file))
+
+
+def _chunks(file: File) -> Iterator[bytes]:
+    """A failure to write these happens outside `File.open`, which would blame it on the kit."""
+    with file.open() as source:
+        while chunk := source.read(1 << 20):
+            yield chunk
 
 
 def _gaps(submitted: dict[str, Forecast], repeated: dict[str, Forecast]) -> list[Gap]:
