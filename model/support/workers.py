@@ -21,6 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 MOST_DEFAULT_JOBS = 4  # reading a split is serial, so more gain little
 HANDFUL = 16  # so few items do not repay starting a process
+WORKERS_PART = 0.8  # of an even share: a quick worker comes back for more, a slow one holds us up
 LARGEST_CHUNK = 128  # bounds the memory of what is in transit
 CGROUP = Path("/sys/fs/cgroup")
 QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))  # v2, v1
@@ -86,7 +87,7 @@ class Workers:
         parts: list[Callable[[], list[R]]] = []
         done = 0
         while left := len(items) - done:
-            share = min(left // self.jobs, LARGEST_CHUNK)
+            share = min(round(WORKERS_PART * left / self.jobs), LARGEST_CHUNK)
             if share and (worker := self._free_worker(may_start=left > HANDFUL)):
                 parts.append(worker.begin(partial(_each, function, items[done : done + share])))
                 done += share
