@@ -31,7 +31,7 @@ def verdict_lines(diagnosis: Diagnosis, doubts: Sequence[str]) -> Html:
         words = [f"The spins logged here contradict {model}. That costs {cost}. "]
         words.append(tag("a", "See what it misses", href="#findings"))
     elif diagnosis.verdict == FITS:
-        words = [f"Tests on the {spins} logged here find no fault of note in {model}."]
+        words = [f"Tests on the spins logged here find no fault of note in {model}."]
     else:
         words = [f"With only {spins} logged here, a costly mistake could go unnoticed."]
     lines = [(diagnosis.verdict, VERDICT_NAMES[diagnosis.verdict], words)]
