@@ -43,6 +43,22 @@ def test_true_parameters_fit(seed):
     assert examine(SHIPPED, played(seed=seed), SERIAL) == ("fits", ())
 
 
+def test_true_parameters_fit_histories_with_gaps():
+    uniform = Random(1).random
+
+    def with_gaps(machine):
+        return machine._replace(
+            spins=bytes(s if uniform() > 0.35 else UNSEEN for s in machine.spins)
+        )
+
+    scattered = [
+        e._replace(machines=tuple(map(with_gaps, e.machines))) for e in played(episodes=32)
+    ]
+    short = [episode for episode in played(episodes=64, seed=6) if episode.is_short()]
+    for episodes in (scattered, short):
+        assert examine(SHIPPED, episodes, SERIAL) == ("fits", ())
+
+
 def test_a_fit_stores_its_verdict():
     assert fit(plain()).verdict == ("fits", ())
 
@@ -58,7 +74,6 @@ def test_a_fit_stores_its_verdict():
         ("by-type", "type"),
         ("by-signal", "signal"),
         ("partner", "partner's win at lag 2"),
-        ("contagion", "peers that won at lag 1"),
         ("partial", "change"),
         ("flips-back", "change"),
         ("restless", "change"),
@@ -77,6 +92,14 @@ def test_machines_that_no_rule_explains_have_their_lags_named(name, lags):
     finding = first_finding(played(WORLDS[name], 4))
     assert finding.words.endswith(f"seem to follow the lags {lags}")
     assert finding.points > 20
+
+
+def test_a_crowd_that_drowns_the_rules_is_not_taken_for_new_rules():
+    said = " ".join(
+        f.words for f in examine(SHIPPED, played(TWISTS["contagion"], 16), SERIAL).findings
+    )
+    assert "peers that won at lag 1" in said
+    assert "seem to follow" not in said
 
 
 def test_stuck_machines_are_counted_and_given_no_rule():

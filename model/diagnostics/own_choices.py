@@ -9,7 +9,7 @@ from math import cosh, exp, fsum, log
 from typing import NamedTuple
 
 from ..episode import MAX_LAG
-from ..fast.columns import Column, column, mean, values
+from ..fast.columns import Column, column, mean
 from ..fast.correlations import lagged_sums
 from ..support.numerics import argmax, dot, fourier
 from ..win_rule import views
@@ -69,11 +69,10 @@ def _at_lags(residuals: Series, features: Sequence[Column]) -> Options:
     found = Options([], [])
     for whole in features:
         feature = whole[-len(residuals) - 1 : -1]
-        usual, numbers = mean(feature), values(feature)
+        usual = mean(feature)
         found.scores.extend(s - usual * surplus for s in lagged_sums(packed, feature)[:MAX_LAG])
-        found.informations.extend(
-            [square * (dot(numbers, numbers) / len(numbers) - usual**2)] * MAX_LAG
-        )
+        # As if it had no gaps, since the spins that count are those whose lags were seen
+        found.informations.extend([square * (1 - usual**2)] * MAX_LAG)
     return found
 
 

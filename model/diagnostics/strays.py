@@ -1,5 +1,6 @@
 """Machines that no rule explains, and the rules that they seem to follow instead."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import log
 
@@ -15,6 +16,7 @@ from .leads import NAMED_RULES, lags_in_words
 STRAY_SHARE = 0.002  # of machines, that may pass for odd or for having no rule by chance
 SURELY = 0.9  # the probability from which a machine counts as having no rule
 MANY = 0.2  # fewer strays may be the worst cases of another fault, and seem to follow anything
+MOST = 0.75  # of them must follow new rules; a missing term makes only some seem to
 SEARCHED = 24  # of them: several for each new rule of a round
 
 
@@ -42,8 +44,9 @@ def stray_clues(
 
 
 def _new_lags(mechanism: Mechanism, machines: Sequence[Machine], workers: Workers) -> str:
+    """Those of the commonest rules that the model lacks, if most of the machines follow such."""
     known = {(), *[rule.lags for rule, _ in mechanism.rules]}
-    shares = discover(machines, workers, MAX_REACH).rules.weights
-    likeliest = sorted(shares, key=lambda rule: -round(shares[rule], 6))
-    new = [*dict.fromkeys(rule.lags for rule in likeliest if rule.lags not in known)]
-    return ", ".join(map(lags_in_words, sorted(new[:NAMED_RULES])))
+    rules = discover(machines, workers, MAX_REACH).likeliest()
+    new = Counter(rule.lags for rule in rules if rule.lags not in known)
+    named = sorted(lags for lags, _ in new.most_common(NAMED_RULES))
+    return ", ".join(map(lags_in_words, named)) if new.total() > MOST * len(machines) else ""

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from ..episode import MAX_LAG, Episode
 from ..fast.bits import SpinSets
-from ..fast.columns import VALUES, Column, column, mean, values
+from ..fast.columns import VALUES, Column, column, mean
 from ..fast.correlations import Sheet, lagged_sums, parity_squares
 from ..mechanism import Effect, Mechanism
 from ..rule import MAX_REACH, Lags
@@ -175,8 +175,8 @@ def _choice_sums(term: Term, machines: list[_Scanned]) -> Sums:
         surplus, variance = fsum(found.residuals), fsum(found.variances)
         options = []
         for feature in term.feature(view, 1):
-            usual, numbers = mean(feature), values(feature)
-            information = variance * (dot(numbers, numbers) / len(numbers) - usual**2)
+            usual = mean(feature)
+            information = variance * (1 - usual**2)  # its gaps would understate this
             options.append(
                 [
                     (score - usual * surplus, information)
