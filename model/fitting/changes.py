@@ -19,8 +19,8 @@ PACES = range(len(AGES) + 1)
 _RARE = Jumps(5e-3, 2e-3, 1e-3)
 # Most machines are at ±1, so that K finds its own size; small levels are brief, as in a ramp.
 FIRST_CHAIN = Chain(
-    starts=(0.01, 0.03, 0.04, 0.9, 0.02),
-    arrivals=(0.25, 0.15, 0.08, 0.5, 0.02),
+    starts=(0.01, 0.03, 0.04, 0.92, 1e-4),
+    arrivals=(0.25, 0.15, 0.08, 0.52, 1e-4),
     jumps=(Jumps(1e-3, 3e-2, 1e-2), Jumps(3e-3, 1e-2, 3e-3), _RARE, _RARE, _RARE),
     pace=(1.0,) * len(PACES),
 )

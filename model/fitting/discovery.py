@@ -16,6 +16,7 @@ from .mixture_weights import Selection, select
 from .structure import NO_RULE, rule_penalty
 
 MARGIN = 12.0  # nats behind a machine's best rule: what no mixture weight could make up for
+TIE = 3.0  # nats: about what one spin can decide
 TRIED_SHARES = (0.03, 0.3, 0.9)  # a rule is rare, one of a few, or nearly the only one
 GROWTH_ROUNDS = 3  # each may add a lag, and a rule has three at most
 GROWERS = 32  # machines that propose rules of their own: a few for each rule of a usual kit
@@ -56,7 +57,32 @@ def discover(machines: Sequence[Machine], workers: Workers, reach: int = MAX_LAG
         before, chosen = chosen, list(_select(evidence, [*chosen, *proposals]).weights)
         if chosen == before or not (proposals := _proposals(spins, evidence, chosen, reach)):
             break
-    return Discovery(machines, evidence, _with_size_lags(spins, evidence, chosen, reach))
+    simpler = _simpler(evidence, chosen)
+    selection = _with_size_lags(spins, evidence, chosen, reach)
+    for rule, share in list(selection.weights.items()):
+        if other := simpler.get(rule._replace(size_lag=None)):
+            selection.weights.setdefault(other._replace(size_lag=rule.size_lag), share)
+    return Discovery(machines, evidence, selection)
+
+
+def _simpler(evidence: list[Evidence], chosen: list[Rule]) -> dict[Rule, Rule]:
+    """For a chosen rule, one of fewer lags that does as well on many of its machines.
+
+    A nearly certain parity implies longer ones that no flip disturbs. Only the full model, which
+    places flips exactly, can tell that the short one is at work.
+    """
+    ties: dict[Rule, Counter[Rule]] = {rule: Counter() for rule in chosen}
+    for own in evidence:
+        if own[best := _best(own, chosen)] > MARGIN:
+            shorter = (rule for rule in own if len(rule.lags) < len(best.lags))
+            ties[best].update([best, *(r for r in shorter if own[r] > own[best] - TIE)])
+    runners_up = {rule: votes.most_common(2)[1:] for rule, votes in ties.items()}
+    return {
+        rule: other
+        for rule, found in runners_up.items()
+        for other, count in found
+        if count > ties[rule][rule] / 4
+    }
 
 
 def size_rules(machines: Sequence[Machine]) -> Selection[Rule]:

@@ -8,12 +8,14 @@ from ..episode import Episode
 from ..mechanism import Mechanism
 from ..support.workers import Workers
 from .e_step import Statistics, e_step
-from .m_step import Update, m_step, rounded
+from .m_step import m_step, rounded
 from .start import Rates
-from .structure import structure, total_penalty
+from .structure import CHAIN_PENALTY, structure, total_penalty
 
 MAX_ITERATIONS = 20  # five times what a usual fit takes
 SETTLED = 50  # near the top, a step gains about this many times less than the one before
+HOPE = 4  # times its latest gain: what a run may yet gain, were each a fifth less than the last
+SHORTEST = 0.2  # of a step; if a quarter of it falls too, it points the wrong way
 NOISE = 4.0  # nats by which the approximate evidence wobbles from one iterate to the next
 
 
@@ -35,9 +37,9 @@ class Iterate(NamedTuple):
 
 class Run(NamedTuple):
     best: Iterate
-    update: Update  # what the M-step makes of the best iterate
     objectives: list[float]  # of each iterate that was kept
     converged: bool
+    result: Mechanism  # the best iterate, with its last Newton step if that was too small to check
 
 
 def evaluate(mechanism: Mechanism, sample: Sample) -> Iterate:
@@ -59,12 +61,9 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
         # Newton's promise leaves out the shares and the chain, so the last gain must be small too.
         enough = max(sample.tolerance, NOISE) if best.mechanism.chain else sample.tolerance
         if is_same and gain < SETTLED * enough and update.promised < enough:
-            return Run(best, update, objectives, converged=True)
-        if (
-            not left
-            or length < 0.2
-            or best.objective + 4 * max(gain, update.promised) + 50 * (not is_same) < to_beat
-        ):
+            return Run(best, objectives, True, update.mechanism)
+        reach = HOPE * max(gain, update.promised) + CHAIN_PENALTY * (not is_same)
+        if not left or length < SHORTEST or best.objective + reach < to_beat:
             break
         trial = evaluate(update.mechanism, sample)
         if trial.objective > best.objective:
@@ -73,7 +72,7 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
         elif not is_same and may_drop:
             may_drop = False
         elif update.promised < NOISE:
-            return Run(best, update, objectives, converged=True)
+            return Run(best, objectives, True, best.mechanism)
         else:
             length /= 2
-    return Run(best, update, objectives, converged=False)
+    return Run(best, objectives, False, best.mechanism)

@@ -29,6 +29,7 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         (each.without_rule, episode.machines[each.number])
         for episode, own in zip(sample.episodes, statistics.residuals, strict=True)
         for each in own
+        if any(each.variances)
     ]
     unexplained = [machine for chance, machine in machines if chance > 0.5]
     others = [machine for chance, machine in machines if chance <= 0.5]

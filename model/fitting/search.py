@@ -22,13 +22,14 @@ from .scans import Lead, scan
 from .start import first_mechanism, payout_rates
 
 DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
-CHAIN_MACHINES = 320
+CHAIN_MACHINES = 320  # it takes four times as long, and its own doubt dwarfs that of the constants
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
-PILOT_TOLERANCE, TOLERANCE = 3.0, 0.7
+PILOT_TOLERANCE, TOLERANCE = 4.0, 1.5
 FAR_SHORT = 100.0  # nats: more than any penalty, so more spins would only widen the gap
 MOST_TRIALS = 16  # bounds the time, whatever the world
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
+USUAL = ("strength", "size_tilt", "hot_effect", "offset_spread")  # reported even if absent
 
 
 class Scanned(NamedTuple):
@@ -51,12 +52,11 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
     hopeless: set[Hashable] = set()
     run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
-    # The chain takes four times as long, and its forecasts' doubt dwarfs that of the constants.
     used = _first(full, CHAIN_MACHINES) if run.best.mechanism.chain else full
     sample = Sample(used, rates, workers, TOLERANCE, may_drop=True)
-    run, leads = search(run.update.mechanism, sample, hopeless)
+    run, leads = search(run.result, sample, hopeless)
 
-    mechanism = run.best.mechanism
+    mechanism = run.result
     if len(full) < len(episodes) and mechanism.strength:
         short = [episode for episode in episodes if episode.is_short()]
         mechanism = with_conditions(mechanism, e_step(mechanism, short, workers))
@@ -101,27 +101,23 @@ def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:
 
 
 def _findings(run: Run, sample: Sample, discovery: Discovery) -> JointFindings:
-    mechanism = run.best.mechanism
-    _, _, found, evidence = m_step(mechanism, run.best.statistics, sample.rates, may_drop=True)
-    absent = [
-        Estimate(name, 0.0)
-        for name in ("strength", "size_tilt", "hot_effect", "offset_spread")
-        if name not in found
-    ]
-    order = [*CONSTANTS][:2] + [effect.name for effect in mechanism.effects] + [*CONSTANTS][2:]
-    estimates = sorted([*found.values(), *absent], key=lambda estimate: order.index(estimate.name))
+    mechanism = run.result
+    *_, found, evidence = m_step(run.best.mechanism, run.best.statistics, sample.rates, True)
+    rules = [RuleEvidence(r, round(evidence[r], 1)) for r, _ in mechanism.rules if r in evidence]
+    pairs = [PairEvidence((a, b), round(discovery.alone(parity(a, b)), 1)) for a, b in lag_sets(2)]
+    values = {
+        name: getattr(mechanism, name) for name in CONSTANTS if name in found or name in USUAL
+    }
+    estimates = []
+    for name, value in (
+        values | {effect.name: effect.size for effect in mechanism.effects}
+    ).items():
+        _, _, error, nats, at_bound = found.get(name, Estimate(name, 0.0))
+        estimates.append(Estimate(name, value, error, nats and round(nats, 1), at_bound))
     return JointFindings(
-        tuple(
-            RuleEvidence(rule, round(evidence[rule], 1))
-            for rule, _ in mechanism.rules
-            if rule in evidence
-        ),
-        tuple(
-            PairEvidence((a, b), round(discovery.alone(parity(a, b)), 1)) for a, b in lag_sets(2)
-        ),
-        tuple(
-            each._replace(evidence=each.evidence and round(each.evidence, 1)) for each in estimates
-        ),
+        tuple(rules),
+        tuple(pairs),
+        tuple(estimates),
         round(run.objectives[0]),
         tuple(round(after - before, 2) for before, after in pairwise(run.objectives)),
         run.converged,
