@@ -153,6 +153,10 @@ UNFORESEEN = {
         "rule_term",
         lambda r, t: 0.4 * r.won(t - 6) * Reel.rule_term(r, t),
     ),
+    "own luck at lag 2 differed from its peers' at lag 1": (
+        "drive",
+        lambda r, t: 4 * r.won(t - 2) * (r.peers(t - 1) + 0.07),
+    ),
     "after a win at lag 20": ("drive", lambda r, t: 0.6 * bool(r.outcomes.get(t - 20)) * 2 - 0.6),
     "a cycle of about 11": ("drive", lambda r, t: sin(tau * (t / 11 + own(r)))),
     "together, on the same tick": ("drive", shock),

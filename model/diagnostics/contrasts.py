@@ -68,6 +68,8 @@ def contrasts(by_episode: Sequence[Sequence[Tally]], spins: int) -> Iterator[Clu
                 _, gain, score = tests[grouping]
                 words = _words(aspect, situation, grouping, score)
                 advice = _advice(aspect, situation, grouping)
+                # There each pair of machines counts twice, once for either's spin.
+                evidence /= 2 if situation == SAME_TICK else 1
                 weight = _weight(aspect, situation, grouping)
                 yield Clue(aspect.check, words, advice, evidence, gain / spins, weight)
 

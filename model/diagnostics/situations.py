@@ -5,7 +5,7 @@ residuals then sum to about 0 over it.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, combinations, count
+from itertools import accumulate, combinations, count, product
 from operator import sub
 
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode
@@ -19,6 +19,7 @@ WHEN_HOT = "while the episode is hot"
 FAVOURED = "where the rule favours a win"
 SAME_TICK = "when the peers won often on the same tick"
 WINDOWS = (4, 12, 32)  # ticks; any other window overlaps one of them by over half
+NEAR_LAGS = (1, 2, 3)  # for own and peers' wins together; all 64 pairs would cost a third more
 RUNS = (3, 6)
 NEAR_CHANGE = 24  # ticks: about a ramp, and enough spins to test
 Situation = tuple[str, int]  # its words, and its ticks
@@ -28,7 +29,7 @@ def situations(episode: Episode, found: MachineResiduals) -> dict[str, bytes]:
     """The same situations for every machine, in the same order. ALWAYS is the first."""
     spins = episode.machines[found.number].spins
     peers = [m.spins for n, m in enumerate(episode.machines) if n != found.number]
-    every = [(ALWAYS, -1), *_own(spins), *_peers(peers, len(spins)), *_inferred(spins, found)]
+    every = [(ALWAYS, -1), *_own(spins), *_peers(peers, spins), *_inferred(spins, found)]
     return {words: flags(ticks, len(spins)) for words, ticks in every}
 
 
@@ -54,8 +55,8 @@ def _own(spins: bytes) -> Iterator[Situation]:
         yield f"after {window} ticks that paid more than usual", _above_usual(pays, window)
 
 
-def _peers(peers: Sequence[bytes], cutoff: int) -> Iterator[Situation]:
-    by_tick = [bytes(tick) for tick in zip(*peers, strict=True)] or [b""] * cutoff
+def _peers(peers: Sequence[bytes], own: bytes) -> Iterator[Situation]:
+    by_tick = [bytes(tick) for tick in zip(*peers, strict=True)] or [b""] * len(own)
     wins = [len(tick) - tick.count(LOSS) - tick.count(UNSEEN) for tick in by_tick]
     often, five, twenty = _above_usual(wins, 1), 0, 0
     for spins in peers:
@@ -64,6 +65,10 @@ def _peers(peers: Sequence[bytes], cutoff: int) -> Iterator[Situation]:
     for lag in LAGS:
         yield f"when the peers won often at lag {lag}", often << lag - 1
         yield f"when a peer paid 5 or more at lag {lag}", five << lag
+    won = SpinSets.of(own).won
+    for a, b in product(NEAR_LAGS, repeat=2):
+        words = f"when its own luck at lag {a} differed from its peers' at lag {b}"
+        yield words, won << a ^ often << b - 1
     for window in WINDOWS:
         yield f"within {window} ticks of a peer's payout of 20", _within(twenty, window)
         yield f"after {window} ticks in which the peers won often", _above_usual(wins, window)
