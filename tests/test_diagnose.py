@@ -7,10 +7,10 @@ from math import log
 import pandas
 import pytest
 from commands import ROOT
-from model.diagnostics.backtest import backtest
 
 from model import diagnose, fit, forecast, predict, read_kit, read_params
 from model.diagnostics import verdict
+from model.methods.backtest import backtest
 from model.simulate.kit import write_kit
 from model.simulate.worlds import TWISTS, WORLDS, EpisodeCounts
 from model.support.workers import SERIAL
