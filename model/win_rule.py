@@ -60,7 +60,7 @@ class Term(NamedTuple):
     words: str  # with {} for the setting
     feature: Callable[[View, Any], Sequence[Column]]  # at tick t, it may use only earlier spins
     settings: Sequence[Setting] | Search = (None,)
-    bounds: Range = Range(-8, 8)
+    bounds: Range = Range(-16, 16)
     penalty: float = 6.0  # nats that it must earn; the search over its settings is paid for too
     scales_rule: bool = False  # it adds to K rather than to z, and holds for a whole history
     is_hidden_choice: bool = False  # one coefficient, for one unknown column for each machine

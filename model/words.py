@@ -38,7 +38,7 @@ def changes_in_words(mechanism: Mechanism) -> Iterator[str]:
             way for way, rate in zip(ways, rates, strict=True) if rate > MENTIONED * fsum(rates)
         ]
         yield f"rules may {' or '.join(likely)}, more than once"
-        if (sizes := [size for size, p in zip(SIZES, shares, strict=True) if p > MENTIONED])[1:]:
+        if (sizes := [size for size, p in zip(SIZES, shares, strict=True) if p > MENTIONED])[2:]:
             low, high = (mechanism.strength * size for size in (sizes[0], sizes[-1]))
             yield f"machines differ in their rules' strength, from about {low:.1f} to {high:.1f}"
     elif mechanism.strength and mechanism.changes.stable < (1 - MENTIONED) * fsum(

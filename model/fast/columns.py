@@ -42,6 +42,10 @@ def mean(numbers: Column) -> float:
     return (sum(numbers) / len(numbers) - ZERO) / UNIT
 
 
+def is_constant(numbers: Column) -> bool:
+    return numbers.count(numbers[0]) == len(numbers)
+
+
 def constant(number: float, cutoff: int) -> Column:
     """The same number at every tick up to the cutoff."""
     return column([number]) * (cutoff + 1)

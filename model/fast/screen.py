@@ -20,16 +20,15 @@ def rule_gains(
     complete, holds = sets.complete(rule.inputs, start), sets.holds(rule)
     wins, losses = complete & sets.won, complete & ~sets.won
     cells = wins & holds, wins & ~holds, losses & holds, losses & ~holds
-    gains = []
-    for part in _parts(start, sets.cutoff, parts):
-        a, b, c, d = [(cell & part).bit_count() for cell in cells]
-        gains.append(
-            (
-                a * win_up + b * win_down + c * loss_up + d * loss_down,
-                a * win_down + b * win_up + c * loss_down + d * loss_up,
-            )
+    stretches = _parts(start, sets.cutoff, parts)
+    counts = iter([(cell & stretch).bit_count() for stretch in stretches for cell in cells])
+    return [
+        (
+            a * win_up + b * win_down + c * loss_up + d * loss_down,
+            a * win_down + b * win_up + c * loss_down + d * loss_up,
         )
-    return gains
+        for a, b, c, d in zip(*[counts] * len(cells), strict=True)
+    ]
 
 
 @lru_cache(maxsize=4)

@@ -5,16 +5,19 @@ from itertools import accumulate, combinations
 from math import fsum, log
 from typing import Any
 
+from ..inference.change_model import STABLE
 from ..inference.flips import RANGE_BINS
 from ..inference.settings import ANY_TIME
 from ..mechanism import AGES, SIZES, WEIGHTS, Chain, Changes, Jumps, Mechanism, payout_weights
-from ..support.numerics import dot, normalised
+from ..support.numerics import dot, normalised, safe_log
 from .e_step import Statistics
 from .mixture_weights import PSEUDO_COUNT, Likelihoods
 from .structure import RANGE_PENALTY
 
 Counts = Mapping[Any, float]
 PRIOR_TICKS = 50  # each rate of jumps starts with half a jump in this many: about one a history
+AMPLE_EPISODES = 16  # were a fifth of them to change, all would be stable once in 35 kits
+SHORT_CHANGES_PENALTY = 3.0  # nats, for two shares: chance gains as much once in twenty fits
 PACES = range(len(AGES) + 1)
 _RARE = Jumps(5e-3, 2e-3, 1e-3)
 # Most machines are at ±1, so that K finds its own size; small levels are brief, as in a ramp.
@@ -40,6 +43,20 @@ def with_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
             changes: dict[str, Any] = {name: Changes(*[weights.get(n, 0.0) for n in range(3)])}
             mechanism = mechanism._replace(**changes)
     return mechanism
+
+
+def with_short_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
+    """The same from short histories alone. If enough of them show no change, none is looked for."""
+    fitted, gains = with_conditions(mechanism, statistics), []
+    for _, posterior in statistics.conditions:
+        likelihoods = [
+            p / prior if prior else 0.0
+            for p, prior in zip(posterior, mechanism.short_changes, strict=True)
+        ]
+        gains.append(log(dot(likelihoods, fitted.short_changes)) - safe_log(likelihoods[STABLE]))
+    if len(gains) >= AMPLE_EPISODES and fsum(gains) < SHORT_CHANGES_PENALTY:
+        return fitted._replace(short_changes=Changes(1.0, 0.0, 0.0))
+    return fitted
 
 
 def fitted_flip_range(counts: Counts) -> tuple[float, float]:

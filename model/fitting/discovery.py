@@ -85,12 +85,6 @@ def _simpler(evidence: list[Evidence], chosen: list[Rule]) -> dict[Rule, Rule]:
     }
 
 
-def size_rules(machines: Sequence[Machine]) -> Selection[Rule]:
-    """The size lags of machines that have no rule for their wins."""
-    spins = [SpinSets.of(machine.spins) for machine in machines]
-    return _with_size_lags(spins, [{NO_RULE: 0.0}] * len(spins), [NO_RULE], MAX_LAG)
-
-
 def _with_size_lags(
     spins: Sequence[SpinSets], evidence: list[Evidence], rules: list[Rule], reach: int
 ) -> Selection[Rule]:

@@ -22,6 +22,7 @@ from . import hidden_terms, logistic
 from .newton import Derivatives
 from .structure import NO_RULE
 
+AT_ONCE = 150  # episodes; summing as it goes bounds the memory
 BIG_OUTCOMES = range(PAYOUTS.index(2), len(PAYOUTS))
 
 
@@ -67,10 +68,16 @@ def _add(total: dict[Any, float], more: dict[Any, float]) -> None:
         total[key] += number
 
 
-def e_step(mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers) -> Statistics:
+def e_step(
+    mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers, keep_residuals: bool = True
+) -> Statistics:
     total = Statistics()
-    for each in workers.map(partial(episode_statistics, mechanism), episodes):
-        total.include(each)
+    for first in range(0, len(episodes), AT_ONCE):
+        some = episodes[first : first + AT_ONCE]
+        for each in workers.map(partial(episode_statistics, mechanism), some):
+            total.include(each)
+        if not keep_residuals:
+            total.residuals.clear()
     return total
 
 

@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     workers: Workers
     tolerance: float  # nats that are not worth another iteration
     may_drop: bool  # whether it is large enough to judge that a rule or a term is idle
+    keeps_residuals: bool = True  # a scan needs them, but they fill the memory
 
 
 class Iterate(NamedTuple):
@@ -38,12 +39,13 @@ class Iterate(NamedTuple):
 class Run(NamedTuple):
     best: Iterate
     objectives: list[float]  # of each iterate that was kept
+    iterations: int  # E-steps in all
     converged: bool
     result: Mechanism  # the best iterate, with its last Newton step if that was too small to check
 
 
 def evaluate(mechanism: Mechanism, sample: Sample) -> Iterate:
-    statistics = e_step(mechanism, sample.episodes, sample.workers)
+    statistics = e_step(mechanism, sample.episodes, sample.workers, sample.keeps_residuals)
     penalty = total_penalty(mechanism, sum(len(episode.machines) for episode in sample.episodes))
     return Iterate(mechanism, statistics, round(fsum(statistics.log_evidences) - penalty, 3))
 
@@ -55,15 +57,15 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
     """
     best = evaluate(rounded(start), sample)
     objectives, gain, may_drop, length = [best.objective], inf, sample.may_drop, 1.0
-    for left in range(MAX_ITERATIONS, -1, -1):
+    for iterations in range(1, MAX_ITERATIONS + 1):
         update = m_step(best.mechanism, best.statistics, sample.rates, may_drop, length)
         is_same = structure(update.mechanism) == structure(best.mechanism)
         # Newton's promise leaves out the shares and the chain, so the last gain must be small too.
         enough = max(sample.tolerance, NOISE) if best.mechanism.chain else sample.tolerance
         if is_same and gain < SETTLED * enough and update.promised < enough:
-            return Run(best, objectives, True, update.mechanism)
+            return Run(best, objectives, iterations, True, update.mechanism)
         reach = HOPE * max(gain, update.promised) + CHAIN_PENALTY * (not is_same)
-        if not left or length < SHORTEST or best.objective + reach < to_beat:
+        if iterations == MAX_ITERATIONS or length < SHORTEST or best.objective + reach < to_beat:
             break
         trial = evaluate(update.mechanism, sample)
         if trial.objective > best.objective:
@@ -72,7 +74,7 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
         elif not is_same and may_drop:
             may_drop = False
         elif update.promised < NOISE:
-            return Run(best, objectives, True, best.mechanism)
+            return Run(best, objectives, iterations, True, best.mechanism)
         else:
             length /= 2
-    return Run(best, objectives, False, best.mechanism)
+    return Run(best, objectives, iterations, False, best.mechanism)

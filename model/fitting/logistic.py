@@ -14,7 +14,7 @@ from math import fsum, sqrt
 from operator import mul
 from typing import NamedTuple
 
-from ..fast.columns import VALUES, reader, values
+from ..fast.columns import VALUES, is_constant, reader, values
 from ..inference.draw import DrawnMachine
 from ..mechanism import Mechanism
 from ..support.numerics import dot
@@ -53,7 +53,7 @@ def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) ->
         for number, column in enumerate(columns):
             if effect.declaration.scales_rule:
                 rule[effect.name, number] = VALUES[column[-1]]
-            elif column.count(column[-1]) == len(column):
+            elif is_constant(column):
                 level[effect.name, number] = VALUES[column[-1]]
             else:
                 design.append(({(effect.name, number): 1.0}, values(column)))
@@ -61,6 +61,8 @@ def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) ->
     scores = [dot(machine.residuals, feature) for feature in features]
     information = _information(mechanism, features, machine.variances)
     total.add(directions, scores, information)
+    for effect, doubt in machine.doubts.items():  # the average of a hidden choice fits too well
+        total.add([{(effect.name, 0): 1.0}], [-effect.size * doubt], [[0.0]])
     shared: dict[Name, float] = defaultdict(float)
     for direction, amount in zip(directions, information[0], strict=True):
         for name, rate in direction.items():

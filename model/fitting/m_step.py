@@ -18,7 +18,7 @@ from .newton import Name, solve
 from .start import Rates
 from .structure import NO_RULE, constant_penalty, rule_penalty, term_penalty, tidied
 
-RIDGE = 0.2  # the precision of each logit's normal prior: a spread of about 2, to tame tiny kits
+RIDGE = 0.2  # the precision of each logit's prior near its centre: a spread of 2 tames tiny kits
 STRIDE = 0.7  # the longest step, in logits or logarithms, over which a parabola can be trusted
 INTERCEPTS = Range(-20, 20)  # beyond these, no log could hold a single exception
 # The constants that are fitted by their logarithms, and how far they may go before they are moot
@@ -117,9 +117,9 @@ def _newton(
     """The step, the standard errors and the promised gain. What presses on a bound stays put."""
     score, information = {}, {}
     for name, (value, (low, high), centre) in unknowns.items():
-        pull = statistics.derivatives.score.get(name, 0.0) + (
-            0 if centre is None else RIDGE * (centre - value)
-        )
+        pull = statistics.derivatives.score.get(name, 0.0)
+        if centre is not None:  # a Cauchy prior, which lets a strong effect be as strong as it is
+            pull += RIDGE * (centre - value) / (1 + RIDGE * (centre - value) ** 2 / 2)
         if not ((value < low + 1e-4 and pull < 0) or (value > high - 1e-4 and pull > 0)):
             score[name], information[name] = pull, {name: 0.0}
     for (name, other), amount in statistics.derivatives.information.items():

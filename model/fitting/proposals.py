@@ -10,6 +10,7 @@ from ..win_rule import Search
 from .changes import FIRST_CHAIN
 from .discovery import discover
 from .em import Run, Sample
+from .periods import near_periods
 from .scans import Lead
 from .start import FIRST_FLIPS, FIRST_TERMS, first_mechanism
 
@@ -66,8 +67,10 @@ def _with_effect(mechanism: Mechanism, new: Effect, instead_of: Effect | None = 
 
 
 def _neighbours(effect: Effect) -> list[Effect]:
-    """At the next settings in its list, which differ by too little for a score test to tell."""
+    """At the next settings up and down, where they differ by too little for a scan to tell."""
     settings = effect.declaration.settings
+    if settings is Search.PERIODS and isinstance(effect.setting, int | float):
+        return [effect._replace(setting=period) for period in near_periods(effect.setting)]
     if isinstance(settings, Search) or effect.declaration.scales_rule:
         return []
     place = settings.index(effect.setting)

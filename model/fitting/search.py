@@ -12,7 +12,7 @@ from ..rule import lag_sets, parity
 from ..support.workers import SERIAL, Workers
 from ..win_rule import CONSTANTS
 from ..words import mechanism_in_words
-from .changes import with_conditions
+from .changes import with_short_conditions
 from .discovery import Discovery, discover
 from .e_step import Statistics, e_step
 from .em import Run, Sample, hard_em
@@ -22,12 +22,13 @@ from .scans import Lead, scan
 from .start import first_mechanism, payout_rates
 
 DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
+SEARCH_MACHINES = 1200  # they show any term worth 0.02 points; more only refine the constants
 CHAIN_MACHINES = 320  # it takes four times as long, and its own doubt dwarfs that of the constants
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
-PILOT_TOLERANCE, TOLERANCE = 4.0, 1.5
+PILOT_TOLERANCE, TOLERANCE = 4.0, 0.7
 FAR_SHORT = 100.0  # nats: more than any penalty, so more spins would only widen the gap
-MOST_TRIALS = 16  # bounds the time, whatever the world
+MOST_ITERATIONS = 40  # of a search: twice what four twists at once take, and a bound on the time
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 USUAL = ("strength", "size_tilt", "hot_effect", "offset_spread")  # reported even if absent
 
@@ -52,17 +53,20 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
     hopeless: set[Hashable] = set()
     run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
-    used = _first(full, CHAIN_MACHINES) if run.best.mechanism.chain else full
-    sample = Sample(used, rates, workers, TOLERANCE, may_drop=True)
+    searched = _first(full, CHAIN_MACHINES if run.result.chain else SEARCH_MACHINES)
+    sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True)
     run, leads = search(run.result, sample, hopeless)
+    scanned = Scanned(searched, run.best.statistics, leads)
+    if len(searched) < len(full) and not run.result.chain:
+        sample = sample._replace(episodes=full, keeps_residuals=False)
+        run = hard_em(run.result, sample)
 
     mechanism = run.result
     if len(full) < len(episodes) and mechanism.strength:
         short = [episode for episode in episodes if episode.is_short()]
-        mechanism = with_conditions(mechanism, e_step(mechanism, short, workers))
-    return JointFit(
-        mechanism, _findings(run, sample, discovery), Scanned(used, run.best.statistics, leads)
-    )
+        statistics = e_step(mechanism, _first(short, SEARCH_MACHINES), workers)
+        mechanism = with_short_conditions(mechanism, statistics)
+    return JointFit(mechanism, _findings(run, sample, discovery), scanned)
 
 
 def informative(episodes: Sequence[Episode]) -> Sequence[Episode]:
@@ -77,22 +81,29 @@ def search(start: Mechanism, sample: Sample, hopeless: set[Hashable]) -> tuple[R
     Those that fall far short are added to the `hopeless`, which no later search tries.
     """
     run = hard_em(start, sample)
-    tried = set(hopeless)
+    tried, iterations = set(hopeless), run.iterations
     while True:
         leads = scan(run.best.mechanism, sample.episodes, run.best.statistics, sample.workers)
         for name, propose in proposals(run, leads, sample):
-            if name not in tried and len(tried) < MOST_TRIALS:
-                tried.add(name)
-                proposal = propose()
-                trial = proposal and hard_em(proposal, sample, to_beat=run.best.objective)
-                if trial and trial.best.objective > run.best.objective:
-                    kept = [each for each in trial.objectives if each > run.best.objective]
-                    run = trial._replace(objectives=run.objectives + kept)
+            if name in tried or iterations > MOST_ITERATIONS:
+                continue
+            tried.add(name)
+            if proposal := propose():
+                trial = hard_em(proposal, sample, to_beat=run.best.objective)
+                iterations += trial.iterations
+                if trial.best.objective > run.best.objective:
+                    run = _continued(run, trial)
                     break
-                if trial and trial.best.objective < run.best.objective - FAR_SHORT:
+                if trial.best.objective < run.best.objective - FAR_SHORT:
                     hopeless.add(name)
         else:
             return run, leads
+
+
+def _continued(run: Run, better: Run) -> Run:
+    """The better run, with the trace of both."""
+    higher = [each for each in better.objectives if each > run.best.objective]
+    return better._replace(objectives=run.objectives + higher)
 
 
 def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:

@@ -15,6 +15,7 @@ from ..mechanism import Effect, Mechanism
 from ..rule import Rule
 from ..support.numerics import dot, drawn
 from .change_model import Uniform
+from .hidden_choices import doubts
 from .infer import InferredMachine, infer
 from .path_likelihood import PathLikelihood
 from .settings import COARSE
@@ -35,6 +36,7 @@ class DrawnMachine(NamedTuple):
     regime: list[float]  # Z
     size_counts: dict[int, tuple[int, int]]  # its small and big wins, by Z
     features: dict[Effect, list[Column]]
+    doubts: dict[Effect, float]  # see `hidden_choices.doubts`
     residuals: list[float]  # won − E P(win)
     variances: Sequence[float]  # P(win)·P(loss)
     offsets: list[float]  # E u, by block
@@ -89,9 +91,9 @@ def _described(
     pattern, regime, gains = [], [], []
     slopes: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(hot))
     for hypothesis, (start, stop, _, level, by_constant) in path.segments:
-        x, size_sign = values(hypothesis.x[start:stop]), hypothesis.traits.size_sign
+        x, size_sign = values(hypothesis.seen.x[start:stop]), hypothesis.traits.size_sign
         pattern += [level * each for each in x]
-        regime += [size_sign * side for side in values(hypothesis.side[start:stop])]
+        regime += [size_sign * side for side in values(hypothesis.seen.side[start:stop])]
         for name, slope in by_constant.items():
             slopes[name][start:stop] = [slope * each for each in x]
         own, without = hypothesis.prefix(level), hypothesis.prefix(0.0)
@@ -110,6 +112,7 @@ def _described(
         regime,
         path.size_counts(),
         machine.history.features,
+        doubts(path),
         residuals,
         spins.variances(),
         path.guesses,

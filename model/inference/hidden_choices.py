@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from math import expm1, fsum, log, log1p
-from operator import sub
+from operator import mul, sub
 
 from ..fast.columns import values
+from ..mechanism import Effect
 from ..support.numerics import dot, logsumexp, softmax
 from .history import Choices
 from .path_likelihood import PathLikelihood
@@ -21,7 +22,7 @@ def posterior(likelihood: PathLikelihood, hot: Sequence[float]) -> tuple[Choices
     won = [residual > 0 for residual in residuals]
     chances = list(map(sub, won, residuals))  # P(win), or 0 for a spin that does not count
     prior, offset = history.offset_spread**2, fsum(likelihood.guesses) / len(likelihood.guesses)
-    offset_variance = prior / (1 + prior * fsum(variances))
+    offset_variance = _offset_variance(likelihood)
 
     def gain(shifts: Sequence[float]) -> float:
         """In log-likelihood, as the logits shift, and the offset takes back what it can."""
@@ -43,3 +44,22 @@ def posterior(likelihood: PathLikelihood, hot: Sequence[float]) -> tuple[Choices
             weighted = [dot(weights, step) for step in zip(*options, strict=True)]
             overstated += gain(weighted) - (logsumexp(logs) - log(len(logs)))
     return choices, overstated
+
+
+def doubts(likelihood: PathLikelihood) -> dict[Effect, float]:
+    """E Σ_t variance·(column − the weighted average)², less what the offset can take up."""
+    history, found = likelihood.history, {}
+    for effect, weights in history.choices.items():
+        usual, variances = values(history.features[effect][0]), likelihood.spins.variances()
+        squares = []
+        for column in history.columns(effect):
+            gaps = list(map(sub, values(column), usual))
+            weighted = list(map(mul, variances, gaps))
+            squares.append(dot(weighted, gaps) - _offset_variance(likelihood) * fsum(weighted) ** 2)
+        found[effect] = dot(weights, squares)
+    return found
+
+
+def _offset_variance(likelihood: PathLikelihood) -> float:
+    prior = likelihood.history.offset_spread**2
+    return prior / (1 + prior * fsum(likelihood.spins.variances()))

@@ -61,20 +61,13 @@ def solve(
             machine.offsets = [each.offset(hot) for each in machine.leading]
         if done >= ROUNDS and all(machine.is_settled() for machine in machines):
             break
-    corrected = [
-        [
-            *zip(
-                m.components,
-                m.corrections(map(sub, everyone, own), filtered, switch_rate),
-                strict=True,
-            )
-        ]
-        for m, own in zip(machines, messages, strict=True)
-    ]
+    corrected = []
+    for machine, own in zip(machines, messages, strict=True):
+        corrections = machine.corrections(map(sub, everyone, own), filtered, switch_rate)
+        corrected.append([*zip(machine.components, corrections, strict=True)])
     log_ratio, conditions, branches = _reweighted(mixture.conditions, corrected)
-    return Solution(
-        mixture.log_evidence + filtered.log_evidence + log_ratio, conditions, hot, branches
-    )
+    log_evidence = mixture.log_evidence + filtered.log_evidence + log_ratio
+    return Solution(log_evidence, conditions, hot, branches)
 
 
 class _Machine:
@@ -93,12 +86,8 @@ class _Machine:
         first, *others = self.components = sorted(components, key=weight, reverse=True)
         has_gaps = hypotheses[first.path.segments[-1].hypothesis].lone
         least = pruning.gap_share if has_gaps else pruning.leading_share
-        leading = [first]
-        leading += [
-            c
-            for rank, c in enumerate(others, 1)
-            if rank < pruning.leading_count and weight(c) > least
-        ]
+        runners_up = others[: pruning.leading_count - 1]
+        leading = [first, *[each for each in runners_up if weight(each) > least]]
         self.shares = normalised([*map(weight, leading)])
         self.leading = [PathLikelihood(hypotheses, each.path) for each in leading]
         self.offsets: list[Offset] = []

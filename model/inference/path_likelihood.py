@@ -1,12 +1,14 @@
 """What a machine's spins say about the hot state and about its offset, along one path."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from math import fsum
 from operator import mul
 
 from ..fast.tables import Spins
 from . import offsets
 from .change_model import Path
+from .gap_filter import gap_correction
 from .gaps import LoneSpin
 from .hypothesis import RuleHypothesis
 from .offsets import Offset, Quadratic, block_sums
@@ -23,17 +25,19 @@ class PathLikelihood:
         self.memory, steps = self.history.model.mechanism.offset_memory, self.history.timeline.steps
         self.block = offsets.block_length(steps, self.memory)
         blocks = max(-(-steps // self.block), 1)
-        by_block: list[list[LoneSpin]] = [[NO_SPIN] for _ in range(blocks)]
-        for hypothesis, segment in self.segments:
-            for _, step, spin in hypothesis.lone_spins(segment):
-                by_block[step // self.block].append(spin)
-        self.lone = [LoneSpin(*map(fsum, zip(*each, strict=True))) for each in by_block]
-        parts = [
-            (hypothesis.spins(each.level), each.start, each.stop)
-            for hypothesis, each in self.segments
-        ]
-        self.spins = self._at_zero = Spins.spliced(parts)
         self.guesses = self.variances = [0.0] * blocks
+        self.lone = [NO_SPIN] * blocks  # each block's lone spins, as one
+        parts, logs = [], []
+        for hypothesis, segment in self.segments:
+            start, stop, _, level, _ = segment
+            parts.append((hypothesis.spins(level), start, stop))
+            logs.append(hypothesis.prefix(level)[stop] - hypothesis.prefix(level)[start])
+            lone = hypothesis.lone_spins(segment)
+            for block, spins in groupby(lone, key=lambda each: each[1] // self.block):
+                together = zip(self.lone[block], *[spin for _, _, spin in spins], strict=True)
+                self.lone[block] = LoneSpin(*map(fsum, together))
+        self.spins = self._at_zero = Spins.spliced(parts)
+        self._log_likelihood_at_zero = fsum(logs)
 
     def move_to(self, offset: Offset) -> None:
         """Take a posterior's means as the guesses."""
@@ -65,18 +69,14 @@ class PathLikelihood:
         """The small and big wins among the complete spins, by the size regime Z."""
         counts: dict[int, tuple[int, int]] = {}
         for hypothesis, segment in self.segments:
-            for side, (small, big) in hypothesis.size_counts(segment.start, segment.stop).items():
+            for side, (small, big) in hypothesis.seen.size_counts(*segment[:2]).items():
                 smalls, bigs = counts.get(regime := side * hypothesis.traits.size_sign, (0, 0))
                 counts[regime] = smalls + small, bigs + big
         return counts
 
     def cold_gain(self) -> float:
         """What the log-likelihood gains from the guess, and from being cold throughout."""
-        before = [
-            h.prefix(each.level)[each.stop] - h.prefix(each.level)[each.start]
-            for h, each in self.segments
-        ]
-        return self.spins.cold_log_likelihood() + self._lone() - fsum(before)
+        return self.spins.cold_log_likelihood() + self._lone() - self._log_likelihood_at_zero
 
     def log_likelihood(self) -> float:
         """log P(path's last hypothesis, spins | path, the guess), with the hot state unknown."""
@@ -89,6 +89,6 @@ class PathLikelihood:
         return fsum(map(LoneSpin.at, self.lone, self.guesses))
 
     def gap_correction(self) -> float:
-        """See `RuleHypothesis.gap_correction`. A path that changes its rule goes without."""
+        """See `gap_filter.gap_correction`. A path that changes its rule goes without."""
         first, *others = {hypothesis for hypothesis, _ in self.segments}
-        return 0.0 if others else first.gap_correction(self.path.segments, self.guesses[-1])
+        return 0.0 if others else gap_correction(first, self.path.segments, self.guesses[-1])

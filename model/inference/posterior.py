@@ -11,6 +11,7 @@ from ..rule import Rule
 from ..support.numerics import blend, dot, normalised, sigmoid
 from ..win_rule import Profile
 from . import hot_cold, odd
+from .gap_filter import next_regimes
 from .infer import Inference, InferredMachine, infer
 from .mean_field import Branch
 from .settings import FINE
@@ -78,7 +79,7 @@ def _situations(machine: InferredMachine) -> Iterator[_Situation]:
     for branch in machine.branches:
         hypothesis = machine.hypothesis(branch)
         kind, rule, size_sign, strength, _ = hypothesis.traits
-        for regime, chance in hypothesis.next_regimes(branch.component.path.segments):
+        for regime, chance in next_regimes(hypothesis, branch.component.path.segments):
             profile, push = profiles[kind, regime.z(size_sign)], strength * rule.x(regime.holds)
             for level, probability in branch.component.next_levels.items():
                 yield _Situation(
@@ -92,10 +93,8 @@ def _forecast(machine: InferredMachine, situations: list[_Situation]) -> Forecas
     known, heat = fsum(history.next_terms.values()), history.model.mechanism.hot_effect
     weights, forecasts = [machine.odd], [odd.forecast(history.counts)]
     for probability, (_, _, offset, hot, _), profile, rule_term in situations:
-        logit, spread = (
-            profile.intercept + rule_term + known + offset.means[-1],
-            sqrt(offset.variances[-1] + history.next_variance),
-        )
+        logit = profile.intercept + rule_term + known + offset.means[-1]
+        spread = sqrt(offset.variances[-1] + history.next_variance)
         wins = [
             chance * weight * sigmoid(logit + state * heat + node * spread)
             for state, chance in ((1, hot), (-1, 1 - hot))

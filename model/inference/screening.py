@@ -23,17 +23,14 @@ def hypotheses(history: History, change_chance: float, margin: float) -> list[Ru
         # If the size sign may change with the rule, the whole history cannot rule one out.
         may_change = history.model.has_new_sizes and len(rules) > 1
         for rule, log_share in rules:
-            sizes = history.size_log_likelihoods(kind, rule)
-            least, log_prior = (
-                max(sizes.values()) - margin,
-                log_share - log(len(kinds) * len(sizes)),
-            )
+            signs = (1, -1) if rule.size_lag else (0,)
+            options = [Traits(kind, rule, sign, history.strength, usual) for sign in signs]
+            sizes = [*map(history.size_log_likelihood, options)]
+            log_prior = log_share - log(len(kinds) * len(signs))
             found += [
-                RuleHypothesis(
-                    history, rule, Traits(kind, rule, sign, history.strength, usual), log_prior
-                )
-                for sign, log_likelihood in sizes.items()
-                if log_likelihood >= least or may_change
+                RuleHypothesis(history, rule, traits, log_prior)
+                for traits, log_likelihood in zip(options, sizes, strict=True)
+                if log_likelihood >= max(sizes) - margin or may_change
             ]
     return [*found, *_with_kept_sizes(found, margin)] if history.model.has_new_rules else found
 
@@ -48,13 +45,10 @@ def _likely_rules(
     scores, by_part = [], []
     for rule, log_share in model.rules:
         if rule.lags:
-            plus, minus = zip(
-                *rule_gains(history.sets, rule, logit, strength, start, parts), strict=True
-            )
-            by_part.append(own := list(map(max, plus, minus, [0.0] * parts)))
-            log_share += max(fsum(plus), fsum(minus), fsum(own) + change_cost)
-        else:
-            by_part.append([0.0] * parts)
+            gains = rule_gains(history.sets, rule, logit, strength, start, parts)
+            own = [max(plus, minus, 0.0) for plus, minus in gains]
+            log_share += max(*map(fsum, zip(*gains, strict=True)), fsum(own) + change_cost)
+        by_part.append(own if rule.lags else [0.0] * parts)
         scores.append(log_share)
     best = scores.index(max(scores))
     least = scores[best] - margin - change_chance * max(by_part[best])  # a flip spoils one part

@@ -14,7 +14,7 @@ CHAIN_STRIDE = 3  # the chain jumps only this often, which misplaces a jump by a
 CHAIN_EXACT = 16  # but at any of the latest ticks, on which the forecast depends most
 CHAIN_DRAWS = 20  # paths that show when a machine changed, to the nearest 5%
 # The hot state and the offsets
-ROUNDS = 2  # of mean field; a third moves no figure in the benchmarks,
+ROUNDS = 2  # of mean field; a third gains about 3% of the excess,
 SETTLED = 0.4  # unless an offset still moves by this much, which takes a spread of about 1
 LONGEST_MOVE = 2.0  # of an offset in a round; further out, Newton's step overshoots
 MOST_ROUNDS = 6  # enough to reach a logit at which every spin goes the same way
@@ -46,7 +46,7 @@ class Pruning(NamedTuple):
     condition: float = 5e-3  # less likely conditions are dropped
     component: float = 1e-5  # less likely mixture components are dropped
     # The likeliest component gets its own mean field. So do others that are
-    leading_count: float = 5  # among this many likeliest,
+    leading_count: int = 5  # among this many likeliest,
     leading_share: float = 5e-5  # and this likely,
     gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
 
