@@ -7,7 +7,7 @@ from model.episode import PAYOUTS
 from model.mechanism import Changes, Effect, Mechanism, RuleShare
 from model.methods.registry import JOINT
 from model.params import Params
-from model.simulate.constants import Constants, Term
+from model.simulate.constants import Constants, ExtraTerm
 from model.simulate.play import flip_ticks
 from model.simulate.worlds import World
 from model.win_rule import CONSTANTS
@@ -76,7 +76,7 @@ def _effects(played: Constants) -> Iterator[Effect]:
         yield Effect("signal_strength", signal, (signal * played.strength_per_signal,))
 
 
-def _effect(term: Term) -> Effect:
+def _effect(term: ExtraTerm) -> Effect:
     kind, size, lag, at_least, period, phase = term
     match kind:
         case "cycle":

@@ -71,3 +71,15 @@ def parity(*lags: int, size_lag: int | None = None) -> Rule:
 def lag_sets(*sizes: int) -> list[Lags]:
     """Every set of lags of the given sizes."""
     return [lags for size in sizes for lags in combinations(LAGS, size)]
+
+
+def subsets(lags: Lags) -> list[Lags]:
+    """Bit k of a position says whether `lags[k]` is in that subset.
+
+    >>> subsets((2, 5))
+    [(), (2,), (5,), (2, 5)]
+    """
+    found: list[Lags] = [()]
+    for lag in lags:
+        found += [(*subset, lag) for subset in found]
+    return found

@@ -15,7 +15,7 @@ from model.inference.settings import ODD_PSEUDO_COUNT, ODD_SHARE, Pruning
 from model.inference.timeline import Timeline
 from model.mechanism import Changes, Effect, Mechanism, RuleShare
 from model.rule import Rule
-from model.simulate.constants import Term
+from model.simulate.constants import ExtraTerm
 from model.simulate.play import simulate_episode
 from model.simulate.worlds import WORLDS
 
@@ -93,7 +93,7 @@ def test_hidden_partners_come_close_to_enumeration(effect, cutoff, spread):
     )
     ours, exact, truths, gaps = [], [], [], []
     for number in STABLE_EPISODES[:5]:
-        simulated = simulate(number, world, **plain, terms=(Term("partner", effect, 2),))
+        simulated = simulate(number, world, **plain, terms=(ExtraTerm("partner", effect, 2),))
         found = posterior(simulated.episode, mechanism)
         enumerated = brute_force(mechanism, simulated.episode)
         ours.append(found.machines[0].forecast)

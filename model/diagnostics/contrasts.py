@@ -16,7 +16,7 @@ MOST = 0.6  # of the evidence: a coarser grouping that has this much is the simp
 SKIPPED = {(WINS, WHEN_HOT), (STRENGTH, WHEN_HOT), (WINS, FAVOURED)}
 
 
-class Tally(NamedTuple):
+class ContrastSums(NamedTuple):
     """What one machine's spins come to."""
 
     kind: str
@@ -28,7 +28,7 @@ class Tally(NamedTuple):
 
 
 # Coarsest first; each is given the number of a machine's episode too.
-GROUPINGS: dict[str, Callable[[int, Tally], Hashable]] = {
+GROUPINGS: dict[str, Callable[[int, ContrastSums], Hashable]] = {
     "": lambda *_: None,
     "by type": lambda _, tally: tally.kind,
     "by signal": lambda _, tally: tally.signal,
@@ -37,18 +37,20 @@ GROUPINGS: dict[str, Callable[[int, Tally], Hashable]] = {
 }
 
 
-def tallies(mechanism: Mechanism, case: Case) -> list[Tally]:
+def tallies(mechanism: Mechanism, case: Case) -> list[ContrastSums]:
     """One for each of the case's machines."""
     episode, residuals = case
     found = []
     for each in residuals:
         masks, own = situations(episode, each), series(mechanism, episode, each)
         signal, sums = episode.machines[each.number].signal, masked_sums(own, masks.values())
-        found.append(Tally(each.kind, signal, counted_spins(each.variances), own, [*masks], sums))
+        found.append(
+            ContrastSums(each.kind, signal, counted_spins(each.variances), own, [*masks], sums)
+        )
     return found
 
 
-def contrasts(by_episode: Sequence[Sequence[Tally]], spins: int) -> Iterator[Clue]:
+def contrasts(by_episode: Sequence[Sequence[ContrastSums]], spins: int) -> Iterator[Clue]:
     """The tests that show anything, each for the grouping of the machines that shows it best."""
     grouped = {name: _group_sums(by_episode, key) for name, key in GROUPINGS.items()}
     for place, situation in enumerate(by_episode[0][0].situations):
@@ -75,7 +77,7 @@ def contrasts(by_episode: Sequence[Sequence[Tally]], spins: int) -> Iterator[Clu
 
 
 def _group_sums(
-    by_episode: Sequence[Sequence[Tally]], key: Callable[[int, Tally], Hashable]
+    by_episode: Sequence[Sequence[ContrastSums]], key: Callable[[int, ContrastSums], Hashable]
 ) -> list[Series]:
     """Each of the tallies' sums, by group."""
     groups = defaultdict(list)

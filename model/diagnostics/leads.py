@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..fitting.leads import Lead
 from ..fitting.m_step import STRIDE
 from ..fitting.newton import Derivatives
-from ..fitting.scans import Lead
 from ..mechanism import Effect, Mechanism
 from ..rule import Lags
 from ..win_rule import CONSTANTS, Search, Term

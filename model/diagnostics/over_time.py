@@ -9,7 +9,7 @@ from ..mechanism import Mechanism
 from ..support.numerics import dot
 from .aspects import ASPECTS, STRENGTH, WINS, Case, Series, counted_spins, series, totals
 from .clue import REFIT, SYMPTOM, VAGUE, Clue, dispersion
-from .contrasts import Tally
+from .contrasts import ContrastSums
 
 STRETCH = 32  # ticks: short enough to follow a slow drift, and long enough to measure it
 LATEST = slice(-16, None)  # ticks that stand for the cutoff, which is all that the score looks at
@@ -17,7 +17,7 @@ HINDSIGHT = 2  # a path is drawn to suit the spins, which hides half of a wrong 
 SHOCK = "If a fresh shock on each tick is the cause, no forecast can win these points."
 
 
-def over_time(by_episode: Sequence[Sequence[Tally]], spins: int) -> Iterator[Clue]:
+def over_time(by_episode: Sequence[Sequence[ContrastSums]], spins: int) -> Iterator[Clue]:
     for number, aspect in enumerate(ASPECTS):
         scores, informations = (
             [totals([tally.series[n] for tally in machines]) for machines in by_episode]

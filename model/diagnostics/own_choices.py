@@ -15,7 +15,7 @@ from ..support.numerics import argmax, dot, fourier
 from ..win_rule import views
 from .aspects import ASPECTS, SIZE, WINS, Case, Series
 from .clue import OWN_METHOD, VAGUE, Clue, dispersion
-from .contrasts import Tally
+from .contrasts import ContrastSums
 
 SPECTRUM = 256  # the latest ticks, which are all that is looked at
 EFFECTS = (0.4, 0.8)  # on the logit: about the least that costs half a point, and a strong one
@@ -42,7 +42,7 @@ class Options(NamedTuple):
 
 
 def own_choices(
-    cases: Sequence[Case], by_episode: Sequence[Sequence[Tally]], spins: int
+    cases: Sequence[Case], by_episode: Sequence[Sequence[ContrastSums]], spins: int
 ) -> Iterator[Clue]:
     """The tallies must be those of these cases' machines."""
     tests: dict[str, list[Options]] = defaultdict(list)

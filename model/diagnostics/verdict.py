@@ -38,7 +38,7 @@ def examine(mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers)
     """The verdict on a mechanism, from a sample of any histories."""
     sample = first(informative(without_copies(episodes)), EXAMINED)
     statistics = e_step(mechanism, sample, workers)
-    leads = scan(mechanism, sample, statistics, workers)
+    leads = scan(sample, statistics, workers)
     return judge(mechanism, Scanned(sample, statistics, leads), workers)
 
 

@@ -1,7 +1,7 @@
 """The M-step for the change models, from the conditions' posteriors and the drawn paths' events."""
 
-from collections.abc import Mapping
-from itertools import accumulate, combinations
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from math import fsum, log
 from typing import Any
 
@@ -18,6 +18,7 @@ Counts = Mapping[Any, float]
 PRIOR_TICKS = 50  # each rate of jumps starts with half a jump in this many: about one a history
 AMPLE_EPISODES = 16  # were a fifth of them to change, all would be stable once in 35 kits
 SHORT_CHANGES_PENALTY = 3.0  # nats, for two shares: chance gains as much once in twenty fits
+UNEXPECTED = 5e-4  # a prior that inference prunes, unless the spins clearly show a change
 PACES = range(len(AGES) + 1)
 _RARE = Jumps(5e-3, 2e-3, 1e-3)
 # Most machines are at ±1, so that K finds its own size; small levels are brief, as in a ramp.
@@ -46,17 +47,15 @@ def with_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
 
 
 def with_short_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
-    """The same from short histories alone. If enough of them show no change, none is looked for."""
-    fitted, gains = with_conditions(mechanism, statistics), []
+    """The same from short histories alone. If enough of them show no change, few are expected."""
+    fitted, prior, gains = with_conditions(mechanism, statistics), mechanism.short_changes, []
     for _, posterior in statistics.conditions:
-        likelihoods = [
-            p / prior if prior else 0.0
-            for p, prior in zip(posterior, mechanism.short_changes, strict=True)
-        ]
+        likelihoods = [p and p / share for p, share in zip(posterior, prior, strict=True)]
         gains.append(log(dot(likelihoods, fitted.short_changes)) - safe_log(likelihoods[STABLE]))
-    if len(gains) >= AMPLE_EPISODES and fsum(gains) < SHORT_CHANGES_PENALTY:
-        return fitted._replace(short_changes=Changes(1.0, 0.0, 0.0))
-    return fitted
+    if len(gains) < AMPLE_EPISODES or fsum(gains) > SHORT_CHANGES_PENALTY:
+        return fitted
+    drift, shared = (UNEXPECTED * bool(share) for share in prior[1:])
+    return fitted._replace(short_changes=Changes(1 - drift - shared, drift, shared))
 
 
 def fitted_flip_range(counts: Counts) -> tuple[float, float]:
@@ -65,59 +64,42 @@ def fitted_flip_range(counts: Counts) -> tuple[float, float]:
     before = list(accumulate(flips, initial=0.0))
 
     def gain(ends: tuple[int, int]) -> float:
-        first, last = ends
-        inside, density = before[last + 1] - before[first], RANGE_BINS / (last + 1 - first)
-        return round(
-            inside * log(ANY_TIME + (1 - ANY_TIME) * density)
-            + (before[-1] - inside) * log(ANY_TIME),
-            6,
-        )
+        low, high = ends
+        inside, density = before[high] - before[low], (1 - ANY_TIME) * RANGE_BINS / (high - low)
+        return round(inside * log(ANY_TIME + density) + (before[-1] - inside) * log(ANY_TIME), 6)
 
     used = [n for n, count in enumerate(flips) if count]
-    first, last = max(
-        [(0, RANGE_BINS - 1), *zip(used, used, strict=True), *combinations(used, 2)], key=gain
+    low, high = max(
+        [(0, RANGE_BINS), *[(a, b + 1) for a in used for b in used if a <= b]], key=gain
     )
     return (
-        (first / RANGE_BINS, (last + 1) / RANGE_BINS)
-        if gain((first, last)) > RANGE_PENALTY
-        else (0.0, 1.0)
+        (low / RANGE_BINS, high / RANGE_BINS) if gain((low, high)) > RANGE_PENALTY else (0.0, 1.0)
     )
 
 
 def fitted_chain(chain: Chain, counts: Counts) -> Chain:
     """A rate is its jumps over its ticks at risk. The pace scales those, so the two alternate."""
 
-    def table(event: str) -> list[list[float]]:
-        return [[counts.get((event, age, size), 0.0) for age in PACES] for size in SIZES]
+    def count(event: str, sizes: Sequence[float], ages: Sequence[int]) -> float:
+        return fsum([counts.get((event, age, size), 0.0) for age in ages for size in sizes])
 
-    def by_size(event: str) -> tuple[float, float, float, float, float]:
-        return payout_weights(*[counts.get((event, size), 0.0) + PSEUDO_COUNT for size in SIZES])
+    def shares(event: str, outcomes: Sequence[object]) -> list[float]:
+        return normalised([counts.get((event, each), 0.0) + PSEUDO_COUNT for each in outcomes])
 
-    ticks, jumps = table("ticks"), [table(kind) for kind in Jumps._fields]
-    pace = list(chain.pace)
-    for _ in range(3):
-        rates = [
-            Jumps(
-                *[
-                    WEIGHTS.clamp(
-                        (fsum(kind[n]) + PSEUDO_COUNT / 3) / (dot(at_risk, pace) + PRIOR_TICKS)
-                    )
-                    for kind in jumps
-                ]
-            )
-            for n, at_risk in enumerate(ticks)
-        ]
-        seen = [fsum([row[age] for kind in jumps for row in kind]) for age in PACES]
-        expected = [dot(map(fsum, rates), [row[age] for row in ticks]) for age in PACES]
-        pace = [
-            (a + PSEUDO_COUNT) / (b + PSEUDO_COUNT) for a, b in zip(seen, expected, strict=True)
-        ]
-    a, b, c, d, e = rates
-    kept = [
-        normalised([counts.get((name, is_kept), 0.0) + PSEUDO_COUNT for is_kept in (True, False)])[
-            0
-        ]
-        for name in ("keeps_size_lag", "keeps_size_sign")
-    ]
-    paces = tuple(map(WEIGHTS.clamp, pace))
-    return Chain(by_size("start"), by_size("arrival"), (a, b, c, d, e), paces, *kept)
+    def rates(size: float, pace: Sequence[float]) -> Jumps:
+        at_risk = dot(pace, [count("ticks", [size], [age]) for age in PACES]) + PRIOR_TICKS
+        jumps = [count(kind, [size], PACES) + PSEUDO_COUNT / 3 for kind in Jumps._fields]
+        return Jumps(*[WEIGHTS.clamp(each / at_risk) for each in jumps])
+
+    def pace_at(age: int, jumps: Sequence[Jumps]) -> float:
+        seen = fsum([count(kind, SIZES, [age]) for kind in Jumps._fields])
+        expected = dot(map(fsum, jumps), [count("ticks", [size], [age]) for size in SIZES])
+        return WEIGHTS.clamp((seen + PSEUDO_COUNT) / (expected + PSEUDO_COUNT))
+
+    pace = chain.pace
+    for _ in range(3):  # EM goes on from there
+        a, b, c, d, e = jumps = [rates(size, pace) for size in SIZES]
+        pace = tuple(pace_at(age, jumps) for age in PACES)
+    starts, arrivals = (payout_weights(*shares(event, SIZES)) for event in ("start", "arrival"))
+    kept = [shares(event, (True, False))[0] for event in ("keeps_size_lag", "keeps_size_sign")]
+    return Chain(starts, arrivals, (a, b, c, d, e), pace, *kept)

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import combinations
 from math import fsum
 
-from ..rule import MAX_RULE_LAGS, Lags, Rule, parity
+from ..rule import MAX_RULE_LAGS, Lags, Rule, parity, subsets
 from ..support.numerics import walsh_hadamard
 
 
@@ -36,10 +36,7 @@ def grown(rules: Sequence[Rule], machines: Iterable[list[float]]) -> list[Rule]:
 
 def _cell_scores(scores: dict[Lags, float], lags: Lags) -> list[float]:
     """What each cell of the table gains by being "+"."""
-    subsets: list[Lags] = [()]
-    for lag in lags:
-        subsets += [(*subset, lag) for subset in subsets]
-    return walsh_hadamard([scores[subset] for subset in subsets])
+    return walsh_hadamard([scores[subset] for subset in subsets(lags)])
 
 
 def _simplest(lags: Lags, table: str) -> Rule:

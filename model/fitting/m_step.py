@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..findings import Estimate
 from ..inference.settings import STAIRS
-from ..mechanism import Mechanism, RuleShare, Weights, payout_weights
+from ..mechanism import Effect, Mechanism, RuleShare, Weights, payout_weights
 from ..rule import Rule
 from ..support.numerics import normalised, sigmoid
 from ..support.schema import Range, from_data, to_data
@@ -53,27 +53,14 @@ def m_step(
     values = {n: u.bounds.clamp(u.value + length * step.get(n, 0.0)) for n, u in unknowns.items()}
     estimates = _estimates(mechanism, statistics, unknowns, step, errors)
 
-    constants: dict[str, Any] = {
-        name: exp(values[name]) if name in LOGARITHMIC else values[name]
-        for name in CONSTANTS
-        if name in values
-    }
+    constants: dict[str, Any] = {name: values[name] for name in CONSTANTS if name in values}
+    constants |= {name: exp(constants[name]) for name in LOGARITHMIC if name in constants}
     effects = [
-        effect._replace(
-            coefficients=tuple(values[effect.name, n] for n in range(len(effect.coefficients)))
-        )
-        for effect in mechanism.effects
+        e._replace(coefficients=(*[values[n] for n in _names(e)],)) for e in mechanism.effects
     ]
-    shares = dict(mechanism.rules)
-    penalty = rule_penalty if may_drop else None
-    rules = select(statistics.rules, shares, penalty, NO_RULE)
-    if may_drop:
-        effects = [
-            e for e in effects if not estimates[e.name].falls_short(term_penalty(e.declaration))
-        ]
-        for name in constants:
-            if estimates[name].falls_short(constant_penalty(name, len(statistics.rules))):
-                constants[name] = CONSTANTS[name].absent
+    rules = select(
+        statistics.rules, dict(mechanism.rules), rule_penalty if may_drop else None, NO_RULE
+    )
     updated = with_conditions(mechanism, statistics)._replace(
         payout_weights={kind: _weights(kind, values, statistics, rates) for kind in rates},
         rules=tuple(RuleShare(*each) for each in rules.weights.items()),
@@ -82,7 +69,23 @@ def m_step(
         chain=mechanism.chain and fitted_chain(mechanism.chain, statistics.counts),
         **constants,
     )
+    if may_drop:
+        updated = _without_idle(updated, estimates, len(statistics.rules))
     return Update(rounded(updated), promised, estimates, rules.evidence)
+
+
+def _names(effect: Effect) -> list[Name]:
+    return [(effect.name, number) for number in range(len(effect.coefficients))]
+
+
+def _without_idle(mechanism: Mechanism, estimates: dict[str, Estimate], machines: int) -> Mechanism:
+    """Without the terms that do not earn their penalties."""
+    penalties = {name: constant_penalty(name, machines) for name in CONSTANTS}
+    penalties |= {effect.name: term_penalty(effect.declaration) for effect in mechanism.effects}
+    idle = {name for name, estimate in estimates.items() if estimate.falls_short(penalties[name])}
+    absent: dict[str, Any] = {name: each.absent for name, each in CONSTANTS.items() if name in idle}
+    effects = tuple(effect for effect in mechanism.effects if effect.name not in idle)
+    return mechanism._replace(effects=effects, **absent)
 
 
 def rounded(mechanism: Mechanism) -> Mechanism:
@@ -99,15 +102,14 @@ def _unknowns(mechanism: Mechanism, rates: Rates) -> dict[Name, _Unknown]:
         now_size, prior_size = (log(each.big / each.sizes[0]) for each in (now, prior))
         unknowns["size", kind] = _Unknown(now_size, INTERCEPTS, prior_size)
     for effect in mechanism.effects:
-        for number, coefficient in enumerate(effect.coefficients):
-            unknowns[effect.name, number] = _Unknown(coefficient, effect.declaration.bounds)
-    for name, constant in CONSTANTS.items():
-        if mechanism.has(name) and name in LOGARITHMIC:
-            unknowns[name] = _Unknown(
-                log(getattr(mechanism, name)), Range(*map(log, LOGARITHMIC[name])), None
-            )
-        elif mechanism.has(name):
-            unknowns[name] = _Unknown(getattr(mechanism, name), constant.bounds)
+        for key, coefficient in zip(_names(effect), effect.coefficients, strict=True):
+            unknowns[key] = _Unknown(coefficient, effect.declaration.bounds)
+    for name in filter(mechanism.has, CONSTANTS):
+        value = getattr(mechanism, name)
+        if name in LOGARITHMIC:
+            unknowns[name] = _Unknown(log(value), Range(*map(log, LOGARITHMIC[name])), None)
+        else:
+            unknowns[name] = _Unknown(value, CONSTANTS[name].bounds)
     return unknowns
 
 
@@ -153,37 +155,25 @@ def _estimates(
 
     found = {}
     for effect in mechanism.effects:
-        names = [(effect.name, number) for number in range(len(effect.coefficients))]
-        found[effect.name] = Estimate(
-            effect.name,
-            effect.size,
-            errors.get(names[0]),
-            wald(names),
-            not all(n in errors for n in names),
-        )
-    for name, constant in CONSTANTS.items():
-        if name in unknowns:
-            value, error, evidence = getattr(mechanism, name), errors.get(name), None
-            if name in LOGARITHMIC and constant.penalty:  # at the peak, rather than here
-                evidence = statistics.evidence[name] + (
-                    (step[name] / error) ** 2 / 2 if error else 0
-                )
-            elif constant.penalty:
-                evidence = wald([name], constant.absent or 0.0)
-            scale = value if name in LOGARITHMIC else 1
-            found[name] = Estimate(
-                name, value, error and error * scale, evidence, name not in errors
-            )
+        names = _names(effect)
+        error, at_bound = errors.get(names[0]), not all(name in errors for name in names)
+        found[effect.name] = Estimate(effect.name, effect.size, error, wald(names), at_bound)
+    for name in filter(mechanism.has, CONSTANTS):
+        value, error = getattr(mechanism, name), errors.get(name)
+        if name in LOGARITHMIC:
+            to_peak = (step[name] / error) ** 2 / 2 if error else 0.0
+            evidence: float | None = statistics.evidence.get(name, 0.0) + to_peak
+            error = error and error * value
+        else:
+            evidence = wald([name], CONSTANTS[name].absent or 0.0)
+        evidence = evidence if CONSTANTS[name].penalty else None
+        found[name] = Estimate(name, value, error, evidence, at_bound=name not in errors)
     return found
 
 
 def _weights(kind: str, values: dict[Name, float], statistics: Statistics, rates: Rates) -> Weights:
     """A type's payout weights, from its two logits and the counts of its big wins."""
     odds, size = exp(values["win", kind]), values["size", kind]
-    plain = normalised([rates[kind][outcome] for outcome in BIG_OUTCOMES])
-    counts = [
-        statistics.counts["big", kind, n] + p for n, p in zip(BIG_OUTCOMES, plain, strict=True)
-    ]
-    return payout_weights(
-        1.0, odds * sigmoid(-size), *[odds * sigmoid(size) * p for p in normalised(counts)]
-    )
+    plain = zip(BIG_OUTCOMES, normalised([rates[kind][n] for n in BIG_OUTCOMES]), strict=True)
+    bigs = normalised([statistics.counts["big", kind, outcome] + p for outcome, p in plain])
+    return payout_weights(1.0, odds * sigmoid(-size), *[odds * sigmoid(size) * p for p in bigs])

@@ -10,8 +10,8 @@ from ..win_rule import Search
 from .changes import FIRST_CHAIN
 from .discovery import discover
 from .em import Run, Sample
+from .leads import Lead
 from .periods import near_periods
-from .scans import Lead
 from .start import FIRST_FLIPS, FIRST_TERMS, first_mechanism
 
 Proposal = tuple[Hashable, Callable[[], Mechanism | None]]  # its name, and how to make it

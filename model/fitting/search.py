@@ -16,9 +16,10 @@ from .changes import with_short_conditions
 from .discovery import Discovery, discover
 from .e_step import Statistics, e_step
 from .em import Run, Sample, hard_em
+from .leads import Lead
 from .m_step import m_step
 from .proposals import proposals
-from .scans import Lead, scan
+from .scans import scan
 from .start import first_mechanism, payout_rates
 
 DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
@@ -83,7 +84,7 @@ def search(start: Mechanism, sample: Sample, hopeless: set[Hashable]) -> tuple[R
     run = hard_em(start, sample)
     tried, iterations = set(hopeless), run.iterations
     while True:
-        leads = scan(run.best.mechanism, sample.episodes, run.best.statistics, sample.workers)
+        leads = scan(sample.episodes, run.best.statistics, sample.workers)
         for name, propose in proposals(run, leads, sample):
             if name in tried or iterations > MOST_ITERATIONS:
                 continue

@@ -52,9 +52,8 @@ def first_mechanism(rates: Rates, discovery: Discovery) -> Mechanism:
     splits: dict[str, list[Split]] = defaultdict(list)
     for machine, rule in zip(discovery.machines, discovery.likeliest(), strict=True):
         if rule.lags:
-            splits[machine.kind].append(
-                _likelier_first(match(SpinSets.of(machine.spins), rule).split)
-            )
+            found = match(SpinSets.of(machine.spins), rule)
+            splits[machine.kind].append(_likelier_first(found.split))
     weights, gaps, sizes = {}, [], []
     for kind, (loss, *wins) in rates.items():
         if kind in splits:  # the two groups' logits are intercept ± K

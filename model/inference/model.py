@@ -1,7 +1,7 @@
 """A mechanism, with everything that inference can work out before it sees an episode."""
 
 from functools import cache, partial
-from math import ceil, exp, fsum, log
+from math import ceil, exp, fsum, hypot, log, sqrt
 from typing import NamedTuple
 
 from ..fast.tables import SpinTables
@@ -12,7 +12,7 @@ from .gaps import BIG, LoneSpin, Regime, Results, WinProcess, lone_spins
 from .settings import LOGIT_STEP, LONE_WEIGHT, MAX_SPREADS, MOST_STAND_INS, RARE
 
 REGIMES = (-1, 0, 1)  # the values of Z
-SIGNAL_VARIANCE = 2 / 3  # of a signal that is −1, 0 or 1, evenly
+SIGNAL_SPREAD = sqrt(2 / 3)  # of a signal that is −1, 0 or 1, evenly
 
 
 class Traits(NamedTuple):
@@ -46,9 +46,19 @@ class Model:
         }
         # A machine whose signal is not given has it as part of its offset.
         signal = fsum([effect.size for effect in mechanism.effects if effect.term == "signal"])
-        self.spread_without_signal = (
-            mechanism.offset_spread**2 + SIGNAL_VARIANCE * signal**2
-        ) ** 0.5
+        self.spread_without_signal = hypot(mechanism.offset_spread, SIGNAL_SPREAD * signal)
+        max_offset = MAX_SPREADS * self.spread_without_signal
+        self.tables = SpinTables(self._reach(), max_offset, mechanism.hot_effect)
+        self.has_new_rules = self.has_new_sizes = False  # often enough to keep hypotheses for
+        if (chain := mechanism.chain) and normalised(chain.mean_jumps())[-1] > RARE:
+            self.has_new_rules = True
+            self.has_new_sizes = min(chain.keeps_size_lag, chain.keeps_size_sign) < 1 - RARE
+        self.process = cache(self._process)
+        self.lone_spins = cache(self._lone_spins)
+
+    def _reach(self) -> float:
+        """The largest logit that the terms can make, without the hot state and the offset."""
+        mechanism = self.mechanism
         top_level = max(1, abs(mechanism.level_after)) * (1 + 2 * mechanism.strength_spread)
         top_level = max(top_level, SIZES[-1] * bool(mechanism.chain))
         terms = [
@@ -57,19 +67,7 @@ class Model:
             for coefficient in effect.coefficients
         ]
         intercept = max(abs(profile.intercept) for profile in self.profiles.values())
-        reach = intercept + mechanism.strength * top_level + fsum(terms)
-        self.tables = SpinTables(
-            reach, MAX_SPREADS * self.spread_without_signal, mechanism.hot_effect
-        )
-        chain = mechanism.chain
-        self.has_new_rules = chain is not None and normalised(chain.mean_jumps())[-1] > RARE
-        self.has_new_sizes = (
-            self.has_new_rules
-            and chain
-            and min(chain.keeps_size_lag, chain.keeps_size_sign) < 1 - RARE
-        )
-        self.process = cache(self._process)
-        self.lone_spins = cache(self._lone_spins)
+        return intercept + mechanism.strength * top_level + fsum(terms)
 
     def kinds(self, kind: str) -> list[str]:
         """The types that a machine may behave as: its own or, if the fit never saw it, a few."""
@@ -99,9 +97,8 @@ class Model:
     def _lone_spins(self, traits: Traits, level: float) -> list[LoneSpin]:
         low, high = (self.long_run_process(traits, level, u) for u in (-LOGIT_STEP, LOGIT_STEP))
         plain = self._results(traits._replace(rule=Rule(), size_sign=0), 0.0, Regime(False, False))
-        return lone_spins(
-            low, high, plain, LONE_WEIGHT if level else 1.0, min(abs(level), 1.0) if level else 1.0
-        )
+        weight, size = (LONE_WEIGHT, min(abs(level), 1.0)) if level else (1.0, 1.0)
+        return lone_spins(low, high, plain, weight, size)
 
 
 _latest: list[Model] = []

@@ -79,10 +79,10 @@ class PathLikelihood:
         return self.spins.cold_log_likelihood() + self._lone() - self._log_likelihood_at_zero
 
     def log_likelihood(self) -> float:
-        """log P(path's last hypothesis, spins | path, the guess), with the hot state unknown."""
-        last, _ = self.segments[-1]
-        wins = fsum(self.spins.log_likelihoods()) + self._lone()
-        return last.log_prior + last.size_log_likelihood + wins
+        """About log P(path's first hypothesis, spins | path, the guess), hot or cold alike."""
+        (first, _), wins = self.segments[0], fsum(self.spins.log_likelihoods()) + self._lone()
+        sizes = max([hypothesis.size_log_likelihood for hypothesis, _ in self.segments])
+        return first.log_prior + sizes + wins
 
     def _lone(self) -> float:
         """The lone spins' log-likelihood at the guess."""

@@ -12,7 +12,7 @@ from ..params import Params
 from ..rule import Rule
 from ..support.numerics import normalised
 from ..words import changes_in_words, rule_in_words
-from .constants import Fitted, fitted_values
+from .constants import ShownConstant, fitted_values
 from .markup import Html, card, row, table, tag
 from .rules import diagram, rule_grid, rule_shares
 from .text import capitalised, counted
@@ -41,7 +41,7 @@ def novel_rules(params: Params, other: Params) -> list[Rule]:
     return [r for r in rule_shares(params.state) if r.canonical() not in known]
 
 
-def novel_effects(params: Params, other: Params) -> list[Fitted]:
+def novel_effects(params: Params, other: Params) -> list[ShownConstant]:
     """The same for its effects."""
     if not params.method == other.method == JOINT:
         return []
@@ -110,14 +110,14 @@ def _constants(stored: Params, used: Params, noise: float) -> Iterator[Change]:
     yield from (Change(old.words, old.text, "absent", True) for old in novel_effects(stored, used))
 
 
-def _is_same(old: Fitted, new: Fitted) -> bool:
+def _is_same(old: ShownConstant, new: ShownConstant) -> bool:
     match old.effect, new.effect:
         case (term, float(then) | int(then), _), (other, float(now) | int(now), _) if term == other:
             return isclose(then, now, rel_tol=SAME_SETTING)
     return old.name == new.name
 
 
-def _moved(before: Fitted, after: Fitted, noise: float) -> bool:
+def _moved(before: ShownConstant, after: ShownConstant, noise: float) -> bool:
     if isinstance(before.value, dict):
         return any(abs(p - after.value.get(name, p)) > noise for name, p in before.value.items())
     if isinstance(before.value, tuple):

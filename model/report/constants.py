@@ -17,7 +17,7 @@ PRIORS = {
 }
 
 
-class Fitted(NamedTuple):
+class ShownConstant(NamedTuple):
     """A constant, the size of an effect, or some shares."""
 
     name: str  # as `Estimate` has it
@@ -45,16 +45,16 @@ class Fitted(NamedTuple):
         return number(value, spec) + " or beyond" * (self.at_bound and bool(value))
 
 
-def fitted_values(params: Params) -> list[Fitted]:
+def fitted_values(params: Params) -> list[ShownConstant]:
     """Those of the joint model, but for any that describe something absent."""
     mechanism: Mechanism = params.state
     joint = params.findings and params.findings.joint
     estimates = {each.name: each for each in (joint.estimates if joint else ())}
 
-    def fitted(name: str, words: str, symbol: str, value: Any) -> Fitted:
+    def fitted(name: str, words: str, symbol: str, value: Any) -> ShownConstant:
         _, _, error, _, at_bound = estimates.get(name, Estimate(name, value))
         error = 0.0 if at_bound else error or 0.0
-        return Fitted(name, capitalised(words), symbol, value, error, at_bound)
+        return ShownConstant(name, capitalised(words), symbol, value, error, at_bound)
 
     strength, *constants = (
         fitted(name, each.words, each.symbol, getattr(mechanism, name))

@@ -11,7 +11,7 @@ from ..support.numerics import normalised, sigmoid
 from ..words import changes_in_words
 from .chain import chain_card
 from .charts import axis, interval, ruler
-from .constants import Fitted, fitted_values
+from .constants import ShownConstant, fitted_values
 from .equation import equation_card
 from .fitting import comparison_card, trace_card
 from .markup import Html, card, facts, join, legend, row, table, tag
@@ -57,7 +57,7 @@ def _lines(lines: Sequence[str]) -> Html:
     return tag("ul.lines", [tag("li", line) for line in lines])
 
 
-def _effects_card(effects: list[Fitted]) -> Html:
+def _effects_card(effects: list[ShownConstant]) -> Html:
     ends = [each.value + side * each.error for each in effects for side in (-2, 2)]
     scale = axis("Log-odds", ends)
     rows = [
@@ -74,7 +74,7 @@ def _effects_card(effects: list[Fitted]) -> Html:
     return card("Fitted effects", f"{caption}.{_on_bounds(effects)}", table_)
 
 
-def _dynamics_card(mechanism: Mechanism, values: list[Fitted]) -> Html | None:
+def _dynamics_card(mechanism: Mechanism, values: list[ShownConstant]) -> Html | None:
     shown = [each for each in values if each.value]
     caption = (
         "A change comes to all machines at once (a shared change), or to each in its own time over "
@@ -86,13 +86,13 @@ def _dynamics_card(mechanism: Mechanism, values: list[Fitted]) -> Html | None:
     return card("How things change", caption, _lines(ways), pairs) if shown else None
 
 
-def _with_margin(fitted: Fitted, spec: str) -> list[str]:
+def _with_margin(fitted: ShownConstant, spec: str) -> list[str]:
     margin = 2 * fitted.error
     text = f" ± {margin:{spec if margin < 10 else ',.0f'}}"
     return [fitted.text, tag("small", text) if margin else ""]
 
 
-def _on_bounds(values: list[Fitted]) -> str:
+def _on_bounds(values: list[ShownConstant]) -> str:
     note = " “Or beyond” marks no estimate, but the bound at which the fit stopped."
     return note * any(each.at_bound and each.value for each in values)
 

@@ -33,7 +33,7 @@ class DrawnRule(NamedTuple):
     share: Weight = 1.0
 
 
-class Term(NamedTuple):
+class ExtraTerm(NamedTuple):
     """An extra term of z: its effect, times the feature that `Reel.feature` gives its kind."""
 
     kind: str
@@ -79,7 +79,7 @@ class Constants(NamedTuple):
     flip_range: tuple[Fraction, Fraction] | None = None
     # If set, u wanders: its correlation over n ticks is exp(-n / offset_memory).
     offset_memory: Annotated[float, Range(1, 1e6)] | None = None
-    terms: tuple[Term, ...] = ()
+    terms: tuple[ExtraTerm, ...] = ()
     strength_by_type: dict[str, Size] | None = None  # in place of `strength`
     strength_per_signal: Effect = 0.0  # times the signal, added to K
     strength_spread: Size = 0.0  # each machine adds its own draw to K, evenly within ± this

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..episode import LOSS, PAYOUTS, Forecast
 from ..rule import MAX_REACH, Rule
-from .constants import Constants, Term
+from .constants import Constants, ExtraTerm
 from .draws import Uniform, normal_path, pick, pick_by_share, switching_signs
 
 BIG_WIN = PAYOUTS.index(2)  # this outcome and those above it set Z to +1
@@ -139,7 +139,7 @@ class Reel:
         winners = self.floor.winners[tick] - (self.outcomes[tick] != LOSS)
         return winners / others - 0.5 if others else 0.0
 
-    def feature(self, term: Term, tick: int) -> float:
+    def feature(self, term: ExtraTerm, tick: int) -> float:
         """What an extra term's effect multiplies."""
         lag = term.lag or 0
         match term.kind:

@@ -8,7 +8,7 @@ from ..contest.limits import MAX_CUTOFF, MAX_MACHINES, MAX_QUERIES, MAX_TICKS
 from ..errors import HouseEdgeError
 from ..rule import Rule, lag_sets, parity
 from ..support.schema import Range, from_data, parse_json, to_data
-from .constants import Constants, DrawnRule, Term
+from .constants import Constants, DrawnRule, ExtraTerm
 
 EpisodeCount = Annotated[int, Range(0, MAX_QUERIES)]
 Cutoff = Annotated[int, Range(1, MAX_CUTOFF)]
@@ -99,27 +99,29 @@ MAIN_RULES = MAIN.mechanism.rules
 TYPE_STRENGTHS = {"balanced": 1.2, "jackpot": 2.2, "steady": 3.2}
 
 
-def _twist(description: str, *terms: Term, **constants: Any) -> World:
+def _twist(description: str, *terms: ExtraTerm, **constants: Any) -> World:
     mechanism = ADAPTATION.mechanism._replace(terms=terms, **constants)
     return ADAPTATION._replace(description=description, mechanism=mechanism)
 
 
 TWISTS = {
-    "seasons": _twist("A cycle of 17 ticks", Term("cycle", 0.9, period=17.0, phase=1.0)),
-    "echo": _twist("A win at lag 5 brings a loss", Term("won", -0.7, 5)),
-    "pity": _twist("Each of up to eight losses in a row helps", Term("losses", 0.25, 8)),
-    "cooldown": _twist("A payout of 5 or more at lag 2 hurts", Term("payout", -2.0, 2, at_least=5)),
-    "two-crowds": _twist("Peers also act at lag 7, the other way", Term("peers", -2.5, 7)),
+    "seasons": _twist("A cycle of 17 ticks", ExtraTerm("cycle", 0.9, period=17.0, phase=1.0)),
+    "echo": _twist("A win at lag 5 brings a loss", ExtraTerm("won", -0.7, 5)),
+    "pity": _twist("Each of up to eight losses in a row helps", ExtraTerm("losses", 0.25, 8)),
+    "cooldown": _twist(
+        "A payout of 5 or more at lag 2 hurts", ExtraTerm("payout", -2.0, 2, at_least=5)
+    ),
+    "two-crowds": _twist("Peers also act at lag 7, the other way", ExtraTerm("peers", -2.5, 7)),
     "by-type": _twist("Each type has its own strength", strength_by_type=TYPE_STRENGTHS),
     "by-signal": _twist("The strength is 2 + 1.1·signal", strength=2.0, strength_per_signal=1.1),
     "several": _twist(
         "Main's pairs, strengths by type, a cycle of 9 ticks and an echo at lag 7",
-        Term("cycle", 0.6, period=9.0),
-        Term("won", 0.5, 7),
+        ExtraTerm("cycle", 0.6, period=9.0),
+        ExtraTerm("won", 0.5, 7),
         rules=MAIN_RULES,
         strength_by_type=TYPE_STRENGTHS,
     ),
-    "partner": _twist("Each machine follows one other, at lag 2", Term("partner", 0.9, 2)),
+    "partner": _twist("Each machine follows one other, at lag 2", ExtraTerm("partner", 0.9, 2)),
     "far": _twist("Lag pairs (2,11), (5,9) and (3,14)", rules=_parities((2, 11), (5, 9), (3, 14))),
     "contagion": _twist(
         "Main's pairs at strength 0.8, under a peer effect of 4 at lag 1",
