@@ -17,6 +17,7 @@ from .structure import NO_RULE, rule_penalty
 
 MARGIN = 12.0  # nats behind a machine's best rule: what no mixture weight could make up for
 TIE = 3.0  # nats: about what one spin can decide
+STAND_IN_SHARE = 0.1  # of a rule's machines: well under those that the contest leaves stable
 TRIED_SHARES = (0.03, 0.3, 0.9)  # a rule is rare, one of a few, or nearly the only one
 GROWTH_ROUNDS = 3  # each may add a lag, and a rule has three at most
 GROWERS = 32  # machines that propose rules of their own: a few for each rule of a usual kit
@@ -81,7 +82,7 @@ def _simpler(evidence: list[Evidence], chosen: list[Rule]) -> dict[Rule, Rule]:
         rule: other
         for rule, found in runners_up.items()
         for other, count in found
-        if count > ties[rule][rule] / 4
+        if count > max(STAND_IN_SHARE * ties[rule][rule], 1)
     }
 
 

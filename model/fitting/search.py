@@ -29,7 +29,7 @@ PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarte
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
 PILOT_TOLERANCE, TOLERANCE = 4.0, 0.7
 FAR_SHORT = 100.0  # nats: more than any penalty, so more spins would only widen the gap
-MOST_ITERATIONS = 40  # of a search: twice what four twists at once take, and a bound on the time
+MOST_ITERATIONS = 30  # of a search, to bound the time; four twists at once take about 20
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 USUAL = ("strength", "size_tilt", "hot_effect", "offset_spread")  # reported even if absent
 

@@ -1,6 +1,7 @@
 """Which rule hypotheses are worth working out for a machine, by rough likelihoods."""
 
 from collections.abc import Iterator
+from itertools import islice
 from math import fsum, log
 
 from ..fast.screen import rule_gains
@@ -9,7 +10,7 @@ from ..support.numerics import safe_log
 from .history import History
 from .hypothesis import RuleHypothesis
 from .model import Traits
-from .settings import RARE, SCREEN_PART, SCREEN_PARTS
+from .settings import FEW_RULES, MOST_RULES, RARE, SCREEN_PART, SCREEN_PARTS
 
 NEVER = -50.0  # the log prior of a hypothesis that a machine can only come to by a change
 
@@ -32,7 +33,9 @@ def hypotheses(history: History, change_chance: float, margin: float) -> list[Ru
                 for traits, log_likelihood in zip(options, sizes, strict=True)
                 if log_likelihood >= max(sizes) - margin or may_change
             ]
-    return [*found, *_with_kept_sizes(found, margin)] if history.model.has_new_rules else found
+    if history.model.has_new_rules:
+        found += list(islice(_with_kept_sizes(found, margin), 2 * FEW_RULES))
+    return found
 
 
 def _likely_rules(
@@ -58,12 +61,13 @@ def _likely_rules(
         leads = [max(mine - theirs, 0.0) for mine, theirs in zip(own, by_part[best], strict=True)]
         return fsum(leads) > margin / 2
 
-    rows = zip(model.rules, scores, by_part, strict=True)
-    return [
-        each
-        for each, score, own in rows
+    kept = [
+        n
+        for n, (score, own) in enumerate(zip(scores, by_part, strict=True))
         if score >= least or (model.has_new_rules and has_its_time(own))
     ]
+    most = FEW_RULES if model.mechanism.chain or model.mechanism.strength_spread else MOST_RULES
+    return [model.rules[n] for n in sorted(sorted(kept, key=lambda n: -scores[n])[:most])]
 
 
 def _with_kept_sizes(found: list[RuleHypothesis], margin: float) -> Iterator[RuleHypothesis]:
@@ -71,11 +75,10 @@ def _with_kept_sizes(found: list[RuleHypothesis], margin: float) -> Iterator[Rul
     chain = found[0].history.model.mechanism.chain
     if not chain or chain.keeps_size_lag < RARE:
         return
-    least, known = (
-        max([h.size_log_likelihood for h in found]) - margin / 2,
-        {h.traits for h in found},
-    )
-    for before in [each for each in found if each.size_log_likelihood >= least]:
+    least = max([each.size_log_likelihood for each in found]) - margin / 2
+    known = {each.traits for each in found}
+    likely = [each for each in found if each.size_log_likelihood >= least]
+    for before in sorted(likely, key=lambda each: -each.size_log_likelihood):
         for after in found:
             rule = after.rule._replace(size_lag=before.rule.size_lag)
             traits = before.traits._replace(rule=rule)
