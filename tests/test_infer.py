@@ -294,3 +294,20 @@ def test_long_steps_hardly_change_a_forecast(monkeypatch):
     slow = [f for each in simulated for f in forecast(each.episode, TRUE)]
     truths = [f for each in simulated for f in each.forecasts]
     assert 0 < mean_error(quick, slow) < 0.03 * mean_error(slow, truths)
+
+
+def test_seeing_more_does_not_hurt():
+    """With regular gaps, an unbroken run at the end must not cost the earlier spins their say."""
+    world = WORLDS["patternless"]
+    world = world._replace(mechanism=world.mechanism._replace(offset_spread=1.0))
+    simulated, errors = [simulate(number, world) for number in STABLE_EPISODES[:8]], {}
+    for revealed in (0, 8):
+
+        def with_gaps(spins, revealed=revealed):
+            hidden = range(0, len(spins) - revealed, 6)
+            return [UNSEEN if tick in hidden else spin for tick, spin in enumerate(spins)]
+
+        episodes = [edited(each.episode, with_gaps) for each in simulated]
+        forecasts = [f for episode in episodes for f in forecast(episode, true_mechanism(world))]
+        errors[revealed] = mean_error(forecasts, [f for each in simulated for f in each.forecasts])
+    assert errors[8] < 1.2 * errors[0]
