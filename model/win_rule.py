@@ -118,6 +118,10 @@ def _is_type(view: View, kind: str) -> list[Column]:
     return [constant(view.machine.kind == kind, view.cutoff)]
 
 
+def _signal_of_type(view: View, kind: str) -> list[Column]:
+    return [constant(view.machine.signal * (view.machine.kind == kind), view.cutoff)]
+
+
 def _has_signal(view: View, signal: int) -> list[Column]:
     return [constant(view.machine.signal == signal, view.cutoff)]
 
@@ -135,6 +139,7 @@ TERMS = {
             Search.LAGS,
             penalty=3.0,
         ),
+        Term("type_signal", "Δβ", "the signal, for the type {}", _signal_of_type, Search.TYPES),
         Term("own_win", "ε", "its own win at lag {}", lambda view, _: [view.wins], Search.LAGS),
         Term("paid_2", "ν", "its own payout of 2 or more at lag {}", _paid(2), Search.LAGS),
         Term("paid_5", "ν", "its own payout of 5 or more at lag {}", _paid(5), Search.LAGS),

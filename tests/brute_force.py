@@ -50,6 +50,7 @@ def peer_share(*place):
 
 FORMULAS = {
     "signal": Formula(None, lambda m, *_: [m.signal]),
+    "type_signal": Formula("steady", lambda m, _, t, kind: [m.signal * (m.kind == kind)]),
     "peers": Formula(3, peer_share),
     "own_win": Formula(5, lambda m, _, t, lag: [won(m, t - lag)]),
     "paid_2": Formula(1, paid(2)),

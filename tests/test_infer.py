@@ -300,14 +300,15 @@ def test_seeing_more_does_not_hurt():
     """With regular gaps, an unbroken run at the end must not cost the earlier spins their say."""
     world = WORLDS["patternless"]
     world = world._replace(mechanism=world.mechanism._replace(offset_spread=1.0))
-    simulated, errors = [simulate(number, world) for number in STABLE_EPISODES[:8]], {}
+    whole, errors = [simulate(number, world).episode for number in STABLE_EPISODES[:8]], {}
+    best = [f for episode in whole for f in forecast(episode, true_mechanism(world))]
     for revealed in (0, 8):
 
         def with_gaps(spins, revealed=revealed):
             hidden = range(0, len(spins) - revealed, 6)
             return [UNSEEN if tick in hidden else spin for tick, spin in enumerate(spins)]
 
-        episodes = [edited(each.episode, with_gaps) for each in simulated]
+        episodes = [edited(episode, with_gaps) for episode in whole]
         forecasts = [f for episode in episodes for f in forecast(episode, true_mechanism(world))]
-        errors[revealed] = mean_error(forecasts, [f for each in simulated for f in each.forecasts])
-    assert errors[8] < 1.2 * errors[0]
+        errors[revealed] = mean_error(forecasts, best)
+    assert errors[8] < errors[0]
