@@ -5,17 +5,17 @@ validation.csv and report.html.
 """
 
 from argparse import Namespace
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from .. import api
 from ..contest.answers import read_answers
 from ..contest.kit import read_kit
 from ..contest.score import score
-from ..contest.submission import has_queries, submission_text
-from ..errors import HouseEdgeError
+from ..contest.submission import submission_text
 from ..prediction import predict
 from ..report.page import report_html
+from ..simulate.demo_folder import REPORT, RESULTS, SUBMISSION, VALIDATION, refuse_others_results
 from ..summary import describe
 from ..support.output import Output
 from ..support.workers import Workers
@@ -24,7 +24,6 @@ from .console import Console
 from .parser import Parser
 
 EXAMPLE = "--out demo"
-SUBMISSION, VALIDATION, REPORT = RESULTS = ("submission.csv", "validation.csv", "report.html")
 
 
 def add_arguments(parser: Parser) -> None:
@@ -36,7 +35,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    _refuse_others_results(args.out)
+    refuse_others_results(args.out)
     simulate.run(args, console)
     kit = read_kit(args.out)
     with ExitStack() as stack, Workers(args.jobs) as workers:
@@ -60,13 +59,3 @@ def run(args: Namespace, console: Console) -> None:
         console.result(f"\nThe score on validation:\n{table}")
         console.progress("Drawing the report")
         write(REPORT, "the report", report_html(kit, "validation", validation, None, workers))
-
-
-def _refuse_others_results(folder: Path) -> None:
-    """Results may be replaced only along with their kit, which `simulate` in turn guards."""
-    found = [folder / name for name in RESULTS if (folder / name).exists()]
-    with suppress(HouseEdgeError):  # there is no kit
-        query_ids = read_kit(folder).queries("test")
-        found = [p for p in found if p.name == SUBMISSION and not has_queries(p, query_ids)]
-    if found:
-        raise HouseEdgeError(f"{found[0]}: not from an earlier demo; choose another --out")

@@ -4,13 +4,11 @@ when it changed, its episode's condition, and its forecast.
 
 from argparse import Namespace
 
-from ..contest.kit import read_kit
 from ..explanation import csv_text, rows_from
-from ..support.output import Output
-from ..support.workers import Workers
+from ..prediction import Prediction
 from .console import Console
-from .forecasting import add_split_arguments, inputs, predict, stored_params
-from .parser import Parser, chosen_split
+from .forecasting import add_split_arguments, write_rows
+from .parser import Parser
 
 EXAMPLE = "--data public --out machines.csv"
 
@@ -20,11 +18,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    kit = read_kit(args.data)
-    split = chosen_split(args, kit)
-    with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
-        made = predict(args, kit, split, stored_params(args), workers, console, posteriors=True)
-        rows = rows_from(made.episodes, made.params.fitted, made.forecasts, made.posteriors)
-        content = csv_text(rows).encode()
-        output.write(content)
-    console.wrote(f"{len(made.forecasts):,} rows", args.out, content)
+    write_rows(args, console, _text, posteriors=True)
+
+
+def _text(made: Prediction) -> str:
+    return csv_text(rows_from(made.episodes, made.params.fitted, made.forecasts, made.posteriors))

@@ -1,15 +1,17 @@
 """What the commands that forecast have in common."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from .. import prediction
-from ..contest.kit import Kit
+from ..contest.kit import Kit, read_kit
 from ..errors import HouseEdgeError
 from ..params import Params, read_params
+from ..support.output import Output
 from ..support.workers import Workers
 from .console import Console
-from .parser import Parser, method_files
+from .parser import Parser, chosen_split, method_files
 
 # A checkout or an entry keeps its parameters beside the scripts; installed, they are the user's.
 IS_INSTALLED = __name__.partition(".")[0] != "model"
@@ -64,3 +66,19 @@ def predict(
     if (verdict := made.verdict or (made.fit and made.fit.verdict)) and verdict.findings:
         console.note(f"note: {verdict.warning()}; `diagnose` says more")
     return made
+
+
+def write_rows(
+    args: Namespace,
+    console: Console,
+    text: Callable[[prediction.Prediction], str],
+    posteriors: bool = False,
+) -> None:
+    """Forecast the chosen split, and write its `text`, which has a row for each query."""
+    kit = read_kit(args.data)
+    split = chosen_split(args, kit)
+    with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
+        made = predict(args, kit, split, stored_params(args), workers, console, posteriors)
+        content = text(made).encode()
+        output.write(content)
+    console.wrote(f"{len(made.forecasts):,} rows", args.out, content)

@@ -3,14 +3,12 @@
 import math
 import reprlib
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ..episode import PAYOUTS, Forecast
 from ..errors import HouseEdgeError, Notice
-from .files import File
 from .queries import read_per_query
 from .table import Table, as_source
 
@@ -97,14 +95,6 @@ def read_forecasts(given: Any) -> dict[str, Forecast]:
         )
         warnings.warn(notice, Notice, stacklevel=2)
     return forecasts
-
-
-def has_queries(submission: Path, query_ids: Collection[str]) -> bool:
-    """Whether a file has a row for exactly these queries."""
-    with suppress(HouseEdgeError):
-        rows = read_per_query(File(submission), PROBABILITY_COLUMNS, lambda *_: None)
-        return rows.keys() == set(query_ids)
-    return False
 
 
 def parse_forecast(table: Table, cells: list[str]) -> tuple[Forecast, float]:

@@ -24,7 +24,7 @@ def trace_card(findings: JointFindings) -> Html | None:
     ending = "converged after" if findings.converged else "stopped, without converging, after"
     caption = (
         f"The joint model's fit {ending} {iterations}. Its objective, the log evidence less a "
-        f"price for each term, started at {number(findings.first_objective, ',.0f')} nats."
+        f"penalty for each term, started at {number(findings.first_objective, ',.0f')} nats."
     )
     chart = plot.draw(
         "trace",
