@@ -12,6 +12,14 @@ REQUIREMENTS = ROOT / "tests" / "requirements.txt"
 VENV = ROOT / ".venv"
 INSTALLED = VENV / "installed-requirements.txt"
 PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+# A file's tests stay together, to share its fits and its browser. Files go in their own order,
+# as xdist's would leave those with few but slow tests to run alone at the end.
+ON_ALL_CORES = (
+    "--numprocesses=auto",
+    "--maxprocesses=4",
+    "--dist=loadfile",
+    "--no-loadscope-reorder",
+)
 
 
 def tools_are_current() -> bool:
@@ -33,7 +41,7 @@ def main() -> int:
             install_tools()
     except subprocess.CalledProcessError:
         sys.exit("The tools could not be installed: see above. Debian also needs python3-venv.")
-    return subprocess.call([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT)
+    return subprocess.call([PYTHON, "-m", "pytest", *ON_ALL_CORES, *sys.argv[1:]], cwd=ROOT)
 
 
 if __name__ == "__main__":

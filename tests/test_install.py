@@ -60,14 +60,17 @@ def test_the_package_is_typed_and_has_no_dependencies(scripts, tmp_path):
 def test_every_command_works(scripts, tmp_path):
     for words in (
         "simulate --out kit --episodes 8 4 4",
-        "predict --data kit --split validation --out a.csv",
+        "fit --data kit --out p.json",
+        "predict --data kit --params p.json --split validation --out a.csv",
+        "diagnose --data kit --params p.json",
+        "explain --data kit --params p.json --out machines.csv",
         "score --data kit a.csv",
         "compare --data kit a.csv kit/public/validation/reference.csv",
-        "pack --data kit --out entry.zip",
+        "pack --data kit --params p.json --out entry.zip",
         "check --data kit entry.zip",
         "verify entry.zip --data kit --submission submission.csv",
-        "report --data kit --out report.html",
-        "demo --episodes 8 4 4",
+        "report --data kit --params p.json --out report.html",
+        "demo --episodes 4 1 1",
     ):
         run(scripts / "house-edge", *words.split(), cwd=tmp_path)
     assert (tmp_path / "demo/report.html").exists()
