@@ -70,18 +70,18 @@ def _tally(machine: Machine) -> Tally:
 
 
 def _best_mixture(tallies: list[Tally]) -> tuple[list[_Class], float]:
-    """The classes, and how many nats they gain over a single one, after their price.
+    """The classes, and how many nats they gain over a single one, after their penalty.
 
-    The price is low: with few machines, a type too many costs far less than one too few.
+    The penalty is low: with few machines, a type too many costs far less than one too few.
     """
-    ranked, price = sorted(tallies, key=_mean_size), LEAST_GAIN * len(tallies)
+    ranked, penalty = sorted(tallies, key=_mean_size), LEAST_GAIN * len(tallies)
     single, classes = _mixture(ranked, 1)
     best = 0.0
     for count in range(2, MOST_TYPES + 1):
         if count > len(classes) + PATIENCE:
             break
         log_likelihood, more = _mixture(ranked, count)
-        if (gain := log_likelihood - single - price * (count - 1)) > best:
+        if (gain := log_likelihood - single - penalty * (count - 1)) > best:
             best, classes = gain, more
     return classes, best
 
