@@ -10,7 +10,7 @@ from ..support.numerics import safe_log
 from .history import History
 from .hypothesis import RuleHypothesis
 from .model import Traits
-from .settings import FEW_RULES, MOST_RULES, RARE, SCREEN_PART, SCREEN_PARTS
+from .settings import CHAIN_FLIPS, FEW_RULES, MOST_RULES, RARE, SCREEN_PART, SCREEN_PARTS
 
 NEVER = -50.0  # the log prior of a hypothesis that a machine can only come to by a change
 
@@ -54,7 +54,8 @@ def _likely_rules(
         by_part.append(own if rule.lags else [0.0] * parts)
         scores.append(log_share)
     best = scores.index(max(scores))
-    least = scores[best] - margin - change_chance * max(by_part[best])  # a flip spoils one part
+    spoilt = CHAIN_FLIPS if model.mechanism.chain else 1  # each flip spoils a part
+    least = scores[best] - margin - change_chance * spoilt * max(by_part[best])
 
     def has_its_time(own: list[float]) -> bool:
         """In the chain, a rule may hold for only a part of the history."""

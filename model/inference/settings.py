@@ -6,6 +6,7 @@ from typing import NamedTuple
 # The rule screen
 SCREEN_PARTS = 7  # it may give each part of a history its own sign, so a flip spoils one at most
 SCREEN_PART = 24  # ticks; in a shorter part, any rule would find a sign that suits it
+CHAIN_FLIPS = 2  # that the screen allows for in the chain; each more costs half as much time again
 MOST_RULES = 12  # for a machine; if more are in doubt, its spins say little of any
 FEW_RULES = 3  # the same, where each has ten levels to try: old, new, and one in doubt
 RARE = 0.05  # no hypothesis is kept just for a kind of jump that the chain makes less often
