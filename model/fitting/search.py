@@ -24,6 +24,7 @@ from .start import first_mechanism, payout_rates
 
 DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
 SEARCH_MACHINES = 1200  # they show any term worth 0.02 points; more only refine the constants
+SEARCH_TICKS = 320_000  # in all; the same bound where histories are long, for the memory's sake
 CHAIN_MACHINES = 320  # it takes four times as long, and its own doubt dwarfs that of the constants
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
@@ -54,7 +55,9 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
     hopeless: set[Hashable] = set()
     run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
-    searched = _first(full, CHAIN_MACHINES if run.result.chain else SEARCH_MACHINES)
+    ticks = max([episode.cutoff for episode in pilot.episodes], default=0)
+    most = min(SEARCH_MACHINES, max(SEARCH_TICKS // (ticks + 1), PILOT_MACHINES))
+    searched = _first(full, min(most, CHAIN_MACHINES) if run.result.chain else most)
     sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True)
     run, leads = search(run.result, sample, hopeless)
     scanned = Scanned(searched, run.best.statistics, leads)
