@@ -56,7 +56,9 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
     A run that is too slow ever to reach `to_beat` is given up.
     """
     best = evaluate(rounded(start), sample)
-    objectives, gain, may_drop, length = [best.objective], inf, sample.may_drop, 1.0
+    objectives, may_drop, length = [best.objective], sample.may_drop, 1.0
+    # A trial that wins at once inherits shares that had settled already.
+    gain = 0.0 if -inf < to_beat < best.objective and not start.chain else inf
     for iterations in range(1, MAX_ITERATIONS + 1):
         update = m_step(best.mechanism, best.statistics, sample.rates, may_drop, length)
         is_same = structure(update.mechanism) == structure(best.mechanism)

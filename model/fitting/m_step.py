@@ -134,7 +134,8 @@ def _newton(
     reported = [name for name in score if isinstance(name, str) or isinstance(name[1], int)]
     step, *columns = solve(information, [score, *[{name: 1.0} for name in reported]])
     errors = {name: sqrt(column[name]) for name, column in zip(reported, columns, strict=True)}
-    promised = fsum([score[name] * step[name] for name in score]) / 2
+    # A ramp's stairs begin on whole ticks, so its promise never quite dies down.
+    promised = fsum([score[name] * step[name] for name in score if name != "ramp"]) / 2
     linear = [name for name in step if unknowns[name].centre is not None]
     longest = max([STRIDE, *[abs(step[name]) / 2 for name in linear]])
     return step | {name: step[name] * STRIDE / longest for name in linear}, errors, promised
