@@ -7,8 +7,8 @@ from typing import Any
 
 from .contest.score import aligned, json_text
 from .diagnostics.clue import DECISIVE, LEAST_REFERENCE_ERROR, MATERIAL, findings, points
-from .diagnostics.verdict import examine, first
-from .episode import Episode, total_spins, without_copies
+from .diagnostics.verdict import examine
+from .episode import Episode, first, total_spins, without_copies
 from .findings import FITS, MISFIT, TOO_LITTLE_DATA, Finding, Verdict
 from .methods.backtest import Losses, Trials, backtest
 from .methods.registry import JOINT, Fitted, fitted
@@ -74,7 +74,9 @@ def diagnosis(given: Sequence[Episode], method: Fitted, workers: Workers) -> Dia
     if method.method == JOINT:
         verdict = examine(method.state, episodes, workers)
     elif total_spins(episodes):
-        joint, found = fitted(JOINT, None, first(episodes, JOINT_SPINS), workers)
+        joint, found = fitted(
+            JOINT, None, first(episodes, JOINT_SPINS, Episode.seen_spins), workers
+        )
         assert found and found.verdict
         verdict, methods = found.verdict, [method, joint]
     else:

@@ -1,6 +1,6 @@
 """What a forecaster sees: episodes of machines and their spins."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -111,3 +111,15 @@ def without_copies(episodes: Iterable[Episode]) -> list[Episode]:
 def split_digest(episodes: Iterable[Episode]) -> str:
     """A hash of a split's histories, whatever their order."""
     return sha256(b"".join(sorted(map(episode_digest, episodes)))).hexdigest()
+
+
+def first(
+    episodes: Sequence[Episode],
+    count: int,
+    size: Callable[[Episode], int] = lambda episode: len(episode.machines),
+) -> Sequence[Episode]:
+    """The fewest episodes, from the front, that hold so many machines, or so much of a `size`."""
+    for taken, episode in enumerate(episodes, start=1):
+        if (count := count - size(episode)) <= 0:
+            return episodes[:taken]
+    return episodes

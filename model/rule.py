@@ -68,9 +68,9 @@ def parity(*lags: int, size_lag: int | None = None) -> Rule:
     return Rule(lags, table, size_lag)
 
 
-def lag_sets(*sizes: int) -> list[Lags]:
-    """Every set of lags of the given sizes."""
-    return [lags for size in sizes for lags in combinations(LAGS, size)]
+def lag_sets(*sizes: int, reach: int = MAX_LAG) -> list[Lags]:
+    """Every set of lags of the given sizes, up to `reach`."""
+    return [lags for size in sizes for lags in combinations(range(1, reach + 1), size)]
 
 
 def subsets(lags: Lags) -> list[Lags]:

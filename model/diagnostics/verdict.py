@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from math import fsum
 
-from ..episode import LOSS, Episode, without_copies
+from ..episode import LOSS, Episode, first, without_copies
 from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Verdict
 from ..fitting.e_step import e_step
 from ..fitting.scans import scan
@@ -36,7 +36,7 @@ DOUBT = 9.0  # nats, which chance reaches about one time in eight
 
 def examine(mechanism: Mechanism, episodes: Sequence[Episode], workers: Workers) -> Verdict:
     """The verdict on a mechanism, from a sample of any histories."""
-    sample = first(informative(without_copies(episodes)), EXAMINED)
+    sample = first(informative(without_copies(episodes)), EXAMINED, Episode.seen_spins)
     statistics = e_step(mechanism, sample, workers)
     leads = scan(sample, statistics, workers)
     return judge(mechanism, Scanned(sample, statistics, leads), workers)
@@ -57,14 +57,6 @@ def judge(mechanism: Mechanism, scanned: Scanned, workers: Workers = SERIAL) -> 
     if found := findings(clues, reference):
         return Verdict(MISFIT, found)
     return Verdict(FITS if spins >= FEWEST_SPINS else TOO_LITTLE_DATA)
-
-
-def first(episodes: Sequence[Episode], spins: int) -> Sequence[Episode]:
-    """The fewest episodes, from the front, that hold so many spins."""
-    for count, episode in enumerate(episodes, start=1):
-        if (spins := spins - episode.seen_spins()) <= 0:
-            return episodes[:count]
-    return episodes
 
 
 def _first_machines(cases: Sequence[Case], spins: int) -> list[Case]:

@@ -6,18 +6,17 @@ known, the best table over some lags is read off, cell by cell, rather than sear
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import combinations
 from math import fsum
 
-from ..rule import MAX_RULE_LAGS, Lags, Rule, parity, subsets
+from ..rule import MAX_RULE_LAGS, Lags, Rule, lag_sets, parity, subsets
 from ..support.numerics import walsh_hadamard
 
 
 @cache
 def parities(reach: int) -> list[Rule]:
     """Of each set of lags up to `reach` that a rule may have, from the empty one."""
-    sets = [combinations(range(1, reach + 1), size) for size in range(1, MAX_RULE_LAGS + 1)]
-    return [Rule(), *[parity(*lags) for each in sets for lags in each]]
+    sets = lag_sets(*range(1, MAX_RULE_LAGS + 1), reach=reach)
+    return [Rule(), *[parity(*lags) for lags in sets]]
 
 
 def grown(rules: Sequence[Rule], machines: Iterable[list[float]]) -> list[Rule]:

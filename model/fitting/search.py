@@ -1,11 +1,10 @@
 """The joint model's fit: fit, scan the residuals, try the best lead, repeat while that pays."""
 
-from bisect import bisect
 from collections.abc import Hashable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from ..episode import Episode, in_neutral_order, total_spins
+from ..episode import Episode, first, in_neutral_order, total_spins
 from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
 from ..rule import lag_sets, parity
@@ -51,13 +50,13 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     """The mechanism behind these episodes, whatever their order."""
     episodes = in_neutral_order(episodes)
     rates, full = payout_rates(episodes), informative(episodes)
-    discovery = discover([m for e in _first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
-    pilot = Sample(_first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
+    discovery = discover([m for e in first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
+    pilot = Sample(first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
     hopeless: set[Hashable] = set()
     run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
     ticks = max([episode.cutoff for episode in pilot.episodes], default=0)
     most = min(SEARCH_MACHINES, max(SEARCH_TICKS // (ticks + 1), PILOT_MACHINES))
-    searched = _first(full, min(most, CHAIN_MACHINES) if run.result.chain else most)
+    searched = first(full, min(most, CHAIN_MACHINES) if run.result.chain else most)
     sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True)
     run, leads = search(run.result, sample, hopeless)
     scanned = Scanned(searched, run.best.statistics, leads)
@@ -68,7 +67,7 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     mechanism = run.result
     if len(full) < len(episodes) and mechanism.strength:
         short = [episode for episode in episodes if episode.is_short()]
-        statistics = e_step(mechanism, _first(short, SEARCH_MACHINES), workers)
+        statistics = e_step(mechanism, first(short, SEARCH_MACHINES), workers)
         mechanism = with_short_conditions(mechanism, statistics)
     return JointFit(mechanism, _findings(run, sample, discovery), scanned)
 
@@ -108,11 +107,6 @@ def _continued(run: Run, better: Run) -> Run:
     """The better run, with the trace of both."""
     higher = [each for each in better.objectives if each > run.best.objective]
     return better._replace(objectives=run.objectives + higher)
-
-
-def _first(episodes: Sequence[Episode], machines: int) -> Sequence[Episode]:
-    """The fewest episodes, from the front, that hold so many machines."""
-    return episodes[: bisect(list(accumulate(len(e.machines) for e in episodes)), machines - 1) + 1]
 
 
 def _findings(run: Run, sample: Sample, discovery: Discovery) -> JointFindings:
