@@ -9,7 +9,7 @@ from model.diagnostics import verdict
 from model.episode import UNSEEN, Episode, Machine, without_copies
 from model.errors import Notice
 from model.findings import FITS, TOO_LITTLE_DATA, HeldOutResult, Verdict
-from model.fitting import search
+from model.fitting import fit as joint_fit
 from model.methods.comparison import HELD_OUT, is_better, result_of, without_held_out
 from model.methods.registry import METHOD_NAMES
 from model.simulate.play import simulate_split
@@ -32,11 +32,11 @@ def joint_fits(monkeypatch):
     """The longest history that each fit of the joint model saw."""
     seen = []
 
-    def counted(episodes, workers, fit_joint=search.fit_joint):
+    def counted(episodes, workers, fit_joint=joint_fit.fit_joint):
         seen.append(max(episode.cutoff for episode in episodes))
         return fit_joint(episodes, workers)
 
-    monkeypatch.setattr(search, "fit_joint", counted)
+    monkeypatch.setattr(joint_fit, "fit_joint", counted)
     return seen
 
 

@@ -12,9 +12,9 @@ from model.episode import MAX_LAG, UNSEEN
 from model.fast.bayes_factors import agreements, match
 from model.fast.bits import SpinSets
 from model.fitting import em, search
+from model.fitting.fit import fit_joint
 from model.fitting.grow import grown, parities
 from model.fitting.mixture_weights import select
-from model.fitting.search import fit_joint
 from model.fitting.start import payout_rates
 from model.inference.posterior import posterior
 from model.mechanism import RuleShare

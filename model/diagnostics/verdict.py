@@ -7,8 +7,8 @@ from math import fsum
 from ..episode import LOSS, Episode, first, without_copies
 from ..findings import FITS, MISFIT, TOO_LITTLE_DATA, Verdict
 from ..fitting.e_step import e_step
+from ..fitting.fit import Scanned, informative
 from ..fitting.scans import scan
-from ..fitting.search import Scanned, informative
 from ..mechanism import Mechanism
 from ..support.numerics import dot
 from ..support.workers import SERIAL, Workers

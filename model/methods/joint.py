@@ -14,8 +14,8 @@ __all__ = ["Mechanism", "describe", "fit", "forecast"]
 def fit(episodes: Sequence[Episode], workers: Workers) -> tuple[Mechanism, JointFindings]:
     """The mechanism, its findings and its verdict. Machines that lack a type are given one."""
     from ..diagnostics.verdict import judge  # most forecasts need no learning code
+    from ..fitting.fit import fit_joint
     from ..fitting.latent_types import with_latent_types
-    from ..fitting.search import fit_joint
 
     mechanism, findings, scanned = fit_joint(with_latent_types(episodes), workers)
     return mechanism, findings._replace(verdict=judge(mechanism, scanned, workers))

@@ -1,0 +1,100 @@
+"""The joint model's fit: discover the rules, then search on a pilot, and on more machines."""
+
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..episode import Episode, first, in_neutral_order, total_spins
+from ..findings import Estimate, JointFindings, PairEvidence, RuleEvidence
+from ..mechanism import Mechanism
+from ..rule import lag_sets, parity
+from ..support.workers import SERIAL, Workers
+from ..win_rule import CONSTANTS
+from ..words import mechanism_in_words
+from .changes import with_short_conditions
+from .discovery import Discovery, discover
+from .e_step import Statistics, e_step
+from .em import Run, Sample, hard_em
+from .leads import Lead
+from .m_step import m_step
+from .search import search
+from .start import first_mechanism, payout_rates
+
+DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
+SEARCH_MACHINES = 1200  # they show any term worth 0.02 points; more only refine the constants
+SEARCH_TICKS = 320_000  # in all; the same bound where histories are long, for the memory's sake
+CHAIN_MACHINES = 320  # it takes four times as long, and its own doubt dwarfs that of the constants
+PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
+# Sampling noise alone costs a fit half a nat for each of its 20 constants.
+PILOT_TOLERANCE, TOLERANCE = 4.0, 0.7
+ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
+USUAL = ("strength", "size_tilt", "hot_effect", "offset_spread")  # reported even if absent
+
+
+class Scanned(NamedTuple):
+    episodes: Sequence[Episode]
+    statistics: Statistics
+    leads: list[Lead]
+
+
+class JointFit(NamedTuple):
+    mechanism: Mechanism
+    findings: JointFindings
+    scanned: Scanned  # what the mechanism leaves unexplained, for a verdict
+
+
+def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFit:
+    """The mechanism behind these episodes, whatever their order."""
+    episodes = in_neutral_order(episodes)
+    rates, full = payout_rates(episodes), informative(episodes)
+    discovery = discover([m for e in first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
+    pilot = Sample(first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
+    hopeless: set[Hashable] = set()
+    run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
+    ticks = max([episode.cutoff for episode in pilot.episodes], default=0)
+    most = min(SEARCH_MACHINES, max(SEARCH_TICKS // (ticks + 1), PILOT_MACHINES))
+    searched = first(full, min(most, CHAIN_MACHINES) if run.result.chain else most)
+    sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True)
+    run, leads = search(run.result, sample, hopeless)
+    scanned = Scanned(searched, run.best.statistics, leads)
+    if len(searched) < len(full) and not run.result.chain:
+        sample = sample._replace(episodes=full, keeps_residuals=False)
+        run = hard_em(run.result, sample)
+
+    mechanism = run.result
+    if len(full) < len(episodes) and mechanism.strength:
+        short = [episode for episode in episodes if episode.is_short()]
+        statistics = e_step(mechanism, first(short, SEARCH_MACHINES), workers)
+        mechanism = with_short_conditions(mechanism, statistics)
+    return JointFit(mechanism, _findings(run, sample, discovery), scanned)
+
+
+def informative(episodes: Sequence[Episode]) -> Sequence[Episode]:
+    """Short histories cost as much time as full ones, and say little, so they are mostly spared."""
+    full = [episode for episode in episodes if not episode.is_short()]
+    return full if total_spins(full) >= ENOUGH_FULL * total_spins(episodes) else episodes
+
+
+def _findings(run: Run, sample: Sample, discovery: Discovery) -> JointFindings:
+    mechanism = run.result
+    *_, found, evidence = m_step(run.best.mechanism, run.best.statistics, sample.rates, True)
+    rules = [RuleEvidence(r, round(evidence[r], 1)) for r, _ in mechanism.rules if r in evidence]
+    pairs = [PairEvidence((a, b), round(discovery.alone(parity(a, b)), 1)) for a, b in lag_sets(2)]
+    values = {
+        name: getattr(mechanism, name) for name in CONSTANTS if name in found or name in USUAL
+    }
+    estimates = []
+    for name, value in (
+        values | {effect.name: effect.size for effect in mechanism.effects}
+    ).items():
+        _, _, error, nats, at_bound = found.get(name, Estimate(name, 0.0))
+        estimates.append(Estimate(name, value, error, nats and round(nats, 1), at_bound))
+    return JointFindings(
+        tuple(rules),
+        tuple(pairs),
+        tuple(estimates),
+        round(run.objectives[0]),
+        tuple(round(after - before, 2) for before, after in pairwise(run.objectives)),
+        run.converged,
+        tuple(mechanism_in_words(mechanism)),
+    )
