@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from cmath import rect
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import accumulate
 from math import exp, fsum, inf, log, tau
 from operator import add, mul, sub
@@ -88,12 +89,23 @@ def walsh_hadamard(numbers: list[N]) -> list[N]:
 
 def fourier(numbers: Sequence[complex]) -> list[complex]:
     """For each j, Σ_k numbers[k]·e^(2πi·jk/n), where n is a power of 2."""
-    count = len(numbers)
-    if count == 1:
-        return [*numbers]
-    even = fourier(numbers[::2])
-    odd = [x * rect(1, tau * j / count) for j, x in enumerate(fourier(numbers[1::2]))]
-    return [*map(add, even, odd), *map(sub, even, odd)]
+    order, stages = _butterflies(len(numbers))
+    found = [numbers[k] for k in order]
+    for turns in stages:
+        even, odd = found[::2], [*map(mul, found[1::2], turns)]
+        found = [*map(add, even, odd), *map(sub, even, odd)]
+    return found
+
+
+@cache
+def _butterflies(count: int) -> tuple[list[int], list[list[complex]]]:
+    """Pease's form of the transform: the order of reversed bits, and each stage's turns."""
+    order, stages = [0], []
+    roots = [rect(1, tau * j / count) for j in range(count // 2)]
+    while (run := count // len(order) // 2) >= 1:
+        order += [k + run for k in order]
+        stages.append([roots[j - j % run] for j in range(count // 2)])
+    return order, stages
 
 
 def to_nearest(step: float, number: float) -> float:
