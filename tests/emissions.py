@@ -29,8 +29,10 @@ class Emissions:
         return self.win(step, level) * exp(self.sizes[step + 1] + self.sizes[0] * (step == 0))
 
     def prefix(self, level):
-        steps = range(len(self.biases))
-        return list(accumulate((log(self.win(step, level)) for step in steps), initial=0.0))
+        return list(accumulate(self.log_likelihoods(level, 0, len(self.biases)), initial=0.0))
+
+    def log_likelihoods(self, level, start, stop):
+        return [log(self.win(step, level)) for step in range(start, stop)]
 
     def size_prefix(self):
         return list(accumulate(self.sizes))

@@ -107,6 +107,8 @@ def test_columns(length):
     positive = as_set(t for t, number in enumerate(numbers) if number > 0)
     assert list(values(columns.signs(positive, length))) == [1 if n > 0 else -1 for n in numbers]
 
+    assert columns.signed(2.5, column([1, 0, -1])) == (2.5, 0, -2.5)
+
     worth = [-1, 0.5, 0, 1, 1]
     seen = [worth[spin] for spin in spins if spin != UNSEEN]
     expected = [[*worth, fsum(seen) / (len(seen) + 1)][spin] for spin in (*spins, UNSEEN)]
@@ -139,7 +141,7 @@ def plain_spin(logit, has_won, heat):
         Spins.win_gaps: hot - cold,
         Spins.variances: variance,
         Spins.skews: variance * (1 - hot - cold),
-        Spins.cold_log_likelihood: log(if_cold),
+        "cold": log(if_cold),
     }
 
 
@@ -156,24 +158,27 @@ def test_tables(length, intercept, coefficients, max_offset, heat):
     wins, counted = ({t for t in range(length) if random.random() < p} for p in (0.5, 0.8))
     logits = tables.outcomes(intercept, as_set(wins), length)
     logits += sum(map(tables.term, coefficients, features))
-    at_zero = tables.spins(logits, tables.selection(as_set(counted), length), length)
-    wanted = [max_offset * random.choice((-1, 1, 0.3)) for _ in range(0, length, block)]
-    moved, offsets = at_zero.shifted(wanted, block)
+    at_zero = Spins(tables, logits, tables.selection(as_set(counted), length), length)
+    offsets = [max_offset * random.choice((-1, 1, 0.3)) for _ in range(0, length or 1, block)]
+    moved = at_zero.shifted(offsets, block)
     half = length // 2
-    spliced = Spins.spliced([(at_zero, 0, half), (moved, half, length)])
+    spliced = at_zero.part(0, half).then(moved.part(half, length))
 
     step = 1 / tables.steps
-    assert offsets == pytest.approx(wanted, abs=step / 2 + 1e-9)
     expected = defaultdict(lambda: [0.0] * length)
     for t in counted:
         logit = intercept + dot(coefficients, [columns.VALUES[each[t]] for each in features])
         logit = min(max(logit + offsets[t // block] * (t >= half), -40), 40)
         for method, number in plain_spin(logit, t in wins, heat).items():
             expected[method][t] = number
-    *by_tick, in_all = plain_spin(0, True, 0)
+    *by_tick, _ = plain_spin(0, True, 0)
     for method in by_tick:
         assert list(method(spliced)) == pytest.approx(expected[method], abs=0.6 * step), method
-    assert in_all(spliced) == pytest.approx(fsum(expected[in_all]), abs=step * length**0.5)
+    summed = Spins.log_likelihoods, "cold", Spins.cold_residuals, Spins.win_gaps
+    summed += Spins.variances, Spins.skews
+    for start, totals in zip(range(0, length or 1, block), spliced.totals(block), strict=True):
+        plain = [fsum(expected[method][start : start + block]) for method in summed]
+        assert totals == pytest.approx(plain, abs=3 * step)
 
 
 # window

@@ -84,7 +84,7 @@ def test_a_lone_spin_is_taken_at_the_long_run_rates():
         rate = begin / (begin + 1 - go_on)
         return [log(1 - rate), log(rate / 2), log(rate / 2)]
 
-    found = gaps.lone_spins(streak(-LOGIT_STEP), streak(LOGIT_STEP), (0.5, 0.3, 0.2), 1, 1)
+    found = gaps.lone_spins(streak(-LOGIT_STEP), streak(LOGIT_STEP), (0.5, 0.3, 0.2), 1)
 
     scores = [(b - a) / 0.002 for a, b in zip(log_rates(-0.001), log_rates(0.001), strict=True)]
     information = fsum(exp(x) * s**2 for x, s in zip(log_rates(0), scores, strict=True))

@@ -140,7 +140,7 @@ def test_the_constants_of_the_logits(name):
     mechanism, simulated, found = regression()
     score, information = numerical(mechanism, simulated, name)
     assert found.score[name] == pytest.approx(score, rel=0.02)
-    assert found.information[name, name] == pytest.approx(
+    assert found.information[name][name] == pytest.approx(
         information, rel=0.2 if name == "size_tilt" else 0.06
     )
 
@@ -149,8 +149,8 @@ def test_the_information_that_two_constants_share():
     mechanism, simulated, found = regression()
     first, second = ("win", "balanced"), ("loss_run 4", 0)
     low, high = (numerical(moved(mechanism, first, a), simulated, second)[0] for a in (-0.01, 0.01))
-    assert found.information[first, second] == found.information[second, first]
-    assert found.information[first, second] == pytest.approx((low - high) / 0.02, rel=0.15)
+    assert found.information[first][second] == found.information[second][first]
+    assert found.information[first][second] == pytest.approx((low - high) / 0.02, rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_the_offsets_spread_which_a_slow_hot_state_blurs(hot_effect):
     found = analytic(mechanism, simulated)
     score, information = numerical(mechanism, simulated, name, with_one_offset)
     assert found.score[name] == pytest.approx(score, rel=0.15 if hot_effect else 0.04)
-    assert found.information[name, name] == pytest.approx(information, abs=1)
+    assert found.information[name][name] == pytest.approx(information, abs=1)
 
 
 def test_offsets_take_most_of_the_information_about_an_intercept():
@@ -205,7 +205,7 @@ def test_offsets_take_most_of_the_information_about_an_intercept():
     found = analytic(mechanism, simulated)
     score, information = numerical(mechanism, simulated, name, with_one_offset)
     assert found.score[name] == pytest.approx(score, abs=0.1 * sqrt(information))
-    assert found.information[name, name] == pytest.approx(information, rel=0.1)
+    assert found.information[name][name] == pytest.approx(information, rel=0.1)
 
 
 @pytest.mark.parametrize("name", ["offset_memory", "offset_spread"])

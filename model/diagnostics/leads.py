@@ -71,7 +71,7 @@ def constant_clues(derivatives: Derivatives, spins: int) -> Iterator[Clue]:
     for name in HIDDEN_CONSTANTS:
         if score := derivatives.score.get(name):
             # Far from its peak, the evidence may bend either way.
-            information = max(derivatives.information[name, name], abs(score) / STRIDE)
+            information = max(derivatives.information[name][name], abs(score) / STRIDE)
             nats, noun = score**2 / information / 2, CONSTANTS[name].words.partition(",")[0]
             words = f"the {noun} is {'higher' if score > 0 else 'lower'} than the model's"
             yield Clue("constants", words, REFIT, nats, nats / spins, PRECISE)

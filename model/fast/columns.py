@@ -11,10 +11,10 @@ from functools import lru_cache
 from math import fsum
 from operator import itemgetter
 from sys import byteorder
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..episode import UNSEEN
-from .bits import Ticks, flags
+from .bits import Ticks, below, flags
 
 Column: TypeAlias = bytes
 Series: TypeAlias = int
@@ -36,6 +36,11 @@ def column(numbers: Iterable[float]) -> Column:
 def values(numbers: Column) -> Sequence[float]:
     """A column's numbers."""
     return reader(numbers)(VALUES)
+
+
+def signed(size: float, signs: Column) -> Sequence[float]:
+    """`size` times each number of a column that holds only −1, 0 and 1."""
+    return reader(signs)({ZERO - UNIT: -size, ZERO: 0.0, ZERO + UNIT: size})
 
 
 def mean(numbers: Column) -> float:
@@ -100,6 +105,18 @@ def ones(length: int) -> Series:
     return int.from_bytes(b"\0\0\0\1" * length)
 
 
+def stepwise(numbers: Sequence[int], block: int) -> Series:
+    """Each number for a block of ticks."""
+    least = min(numbers)
+    lanes = b"".join([(number - least).to_bytes(4, "little") * block for number in numbers])
+    return int.from_bytes(lanes, "little") + least * ones(block * len(numbers))
+
+
+def cut(series: Series, start: int, stop: int) -> Series:
+    """Its ticks from one up to another."""
+    return series >> LANE_BITS * start & below(LANE_BITS * (stop - start))
+
+
 def whole_parts(series: Series, length: int) -> "array[int]":
     """Each tick's number divided by WHOLE, rounded down."""
     wholes = array("H", series.to_bytes(4 * length, "little"))[1::2]
@@ -108,7 +125,7 @@ def whole_parts(series: Series, length: int) -> "array[int]":
     return wholes
 
 
-def reader(places: Sequence[int]) -> Callable[[Sequence[float]], Sequence[float]]:
+def reader(places: Sequence[int]) -> Callable[[Any], Sequence[Any]]:
     """A function that looks each of `places` up in the table that it is given."""
     if len(places) < 2:  # itemgetter would not return a tuple
         return lambda table: [table[place] for place in places]

@@ -4,10 +4,11 @@ A spin's *code* is its logit in fixed point, plus whether it won. A history's li
 look-up a tick, with no `exp` or `log`. A tick to skip has the code 0, where every table holds 0.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
-from math import ceil, exp, fsum, log
-from operator import add, sub, truediv
+from collections.abc import Callable, Iterable, Sequence
+from math import ceil, exp, log
+from operator import sub, truediv
+from struct import Struct
+from typing import Any, NamedTuple, TypeVar
 
 from .bits import Ticks
 from .columns import (
@@ -16,16 +17,49 @@ from .columns import (
     WHOLE,
     Column,
     Series,
+    cut,
     indicator,
     ones,
     packed,
     reader,
+    stepwise,
     whole_parts,
 )
 
+T = TypeVar("T")
 FINEST = 128  # table entries per unit of logit, which moves no probability by more than 0.001
 MOST_ENTRIES = 15_000  # on either side of 0, so that a code fits in 16 bits
 CERTAIN = 40.0  # a logit at which a float can no longer tell P(win) from 1
+
+
+class Totals(NamedTuple):
+    """Sums over some spins. `Spins` says what each is for one spin."""
+
+    log_likelihood: float
+    cold_log_likelihood: float  # log P(wins and losses | cold throughout)
+    cold_residual: float
+    win_gap: float
+    variance: float
+    skew: float
+
+
+# A spin's `Totals` lie side by side in one integer, 64 bits each, so one `sum` adds them all.
+_LANES, _ONE = Struct(f"<{len(Totals._fields)}q"), 2.0**32
+_SIGN_BITS = int.from_bytes(_LANES.pack(*[-(1 << 63)] * len(Totals._fields)), "little")
+
+
+def _table(lost_then_won: Iterable[float]) -> list[float]:
+    return [0.0, *lost_then_won]
+
+
+def _side_by_side(*tables: list[float]) -> list[int]:
+    rows = map(_LANES.pack, *[[round(x * _ONE) for x in table] for table in tables])
+    return [(int.from_bytes(row, "little") ^ _SIGN_BITS) - _SIGN_BITS for row in rows]
+
+
+def _apart(total: int) -> Totals:
+    lanes = _LANES.unpack((total + _SIGN_BITS ^ _SIGN_BITS).to_bytes(_LANES.size, "little"))
+    return Totals._make([lane / _ONE for lane in lanes])
 
 
 class SpinTables:
@@ -35,9 +69,8 @@ class SpinTables:
     """
 
     def __init__(self, reach: float, max_offset: float, hot_effect: float) -> None:
-        self.steps = steps = min(FINEST, MOST_ENTRIES / (reach + 2 * max_offset + 1))
-        self._margin = ceil(max_offset * steps) + 1
-        self._half = half = ceil(reach * steps) + self._margin + 1
+        self.steps = steps = min(FINEST, MOST_ENTRIES / (reach + max_offset + 1))
+        self._half = half = ceil((reach + max_offset) * steps) + 2
         odds = [exp(min(max(n / steps, -CERTAIN), CERTAIN)) for n in range(-half, half + 1)]
         heat = exp(hot_effect)
         hot_win = [x * heat / (1 + x * heat) for x in odds]
@@ -46,20 +79,16 @@ class SpinTables:
         hot_loss, cold_loss = cold_win[::-1], hot_win[::-1]
         hot, cold = hot_loss + hot_win, cold_loss + cold_win
 
-        self.either = self._padded([log((h + c) / 2) for h, c in zip(hot, cold, strict=True)])
-        self.cold = self._padded(map(log, cold))
-        self.hot_log_ratio = self._padded(map(log, map(truediv, hot, cold)))
-        self.cold_residual = self._padded([-p for p in cold_win] + cold_loss)
-        self.win_gap = self._padded(list(map(sub, hot_win, cold_win)) * 2)
+        self.either = _table([log((h + c) / 2) for h, c in zip(hot, cold, strict=True)])
+        self.hot_log_ratio = _table(map(log, map(truediv, hot, cold)))
+        self.cold_residual = _table([-p for p in cold_win] + cold_loss)
+        self.win_gap = _table(list(map(sub, hot_win, cold_win)) * 2)
         spread = [(h * (1 - h) + c * (1 - c)) / 2 for h, c in zip(hot_win, cold_win, strict=True)]
-        self.variance = self._padded(spread * 2)
+        self.variance = _table(spread * 2)
         skews = [w * (1 - h - c) for w, h, c in zip(spread, hot_win, cold_win, strict=True)]
-        self.skew = self._padded(skews * 2)
-
-    def _padded(self, lost_then_won: Iterable[float]) -> list[float]:
-        """Code 0 plus an offset reads one of these zeros; a negative code reads from the end."""
-        zeros = [0.0] * self._margin
-        return [*zeros, *lost_then_won, *zeros]
+        self.skew = _table(skews * 2)
+        of_cold = _table(map(log, cold)), self.cold_residual
+        self.totals = _side_by_side(self.either, *of_cold, self.win_gap, self.variance, self.skew)
 
     def term(self, coefficient: float, feature: Column) -> Series:
         """coefficient·feature(t). Terms add up with `+`."""
@@ -67,47 +96,64 @@ class SpinTables:
 
     def outcomes(self, intercept: float, won: Ticks, length: int) -> Series:
         """The term that holds the intercept, and says which ticks won."""
-        zero = round((intercept * self.steps + self._margin + self._half + 0.5) * WHOLE)
+        zero = round((intercept * self.steps + self._half + 1.5) * WHOLE)
         return zero * ones(length) + (2 * self._half + 1) * WHOLE * indicator(won, length)
 
     @staticmethod
     def selection(ticks: Ticks, length: int) -> Series:
-        """The ticks that `spins` is to count."""
+        """The ticks that `Spins` is to count."""
         return indicator(ticks, length) * ((1 << LANE_BITS) - 1)
-
-    def spins(self, logits: Series, selection: Series, length: int) -> "Spins":
-        """The spins whose logits are a sum of terms, `outcomes` among them."""
-        return Spins(self, whole_parts(logits & selection, length))
 
 
 class Spins:
-    """Some spins at given logits. Each method gives a number a tick, and 0 where one is skipped."""
+    """Some spins whose logits are a sum of terms, `outcomes` among them.
 
-    def __init__(self, tables: SpinTables, codes: Sequence[int]) -> None:
-        self._tables, self._codes, self._read = tables, codes, reader(codes)
+    The methods from `log_likelihoods` on give a number a tick, and 0 where one is skipped.
+    """
 
-    @staticmethod
-    def spliced(parts: Sequence[tuple["Spins", int, int]]) -> "Spins":
-        """Each part's ticks from a start to a stop, end to end."""
-        if len(parts) == 1:
-            return parts[0][0]
-        runs = [spins._codes[start:stop] for spins, start, stop in parts]
-        return Spins(parts[0][0]._tables, list(chain.from_iterable(runs)))
+    def __init__(self, tables: SpinTables, logits: Series, selection: Series, length: int) -> None:
+        self._tables, self._length = tables, length
+        self._logits, self._selection = logits, selection
+        self._reader: Callable[[Sequence[Any]], Sequence[Any]] | None = None
+        self._totals: dict[int, list[Totals]] = {}
 
-    def shifted(self, offsets: Sequence[float], block: int) -> tuple["Spins", list[float]]:
-        """With an offset added to each block of ticks; and those offsets, as they were rounded."""
-        shifts = [round(offset * self._tables.steps) for offset in offsets]
-        by_tick = chain.from_iterable(map(repeat, shifts, repeat(block)))
-        moved = Spins(self._tables, tuple(map(add, self._codes, by_tick))) if any(shifts) else self
-        return moved, [shift / self._tables.steps for shift in shifts]
+    def _read(self, table: Sequence[T]) -> Sequence[T]:
+        if not self._reader:
+            self._reader = reader(whole_parts(self._logits & self._selection, self._length))
+        return self._reader(table)
+
+    def part(self, start: int, stop: int) -> "Spins":
+        """Those from one tick up to another."""
+        if stop - start == self._length:
+            return self
+        logits, selection = cut(self._logits, start, stop), cut(self._selection, start, stop)
+        return Spins(self._tables, logits, selection, stop - start)
+
+    def then(self, later: "Spins") -> "Spins":
+        """These, followed by others."""
+        bits = LANE_BITS * self._length
+        logits = cut(self._logits, 0, self._length) | later._logits << bits
+        selection = self._selection | later._selection << bits
+        return Spins(self._tables, logits, selection, self._length + later._length)
+
+    def shifted(self, offsets: Sequence[float], block: int) -> "Spins":
+        """With an offset added to the logits of each block of ticks."""
+        shifts = [round(offset * self._tables.steps * WHOLE) for offset in offsets]
+        if not any(shifts):
+            return self
+        logits = self._logits + stepwise(shifts, block)
+        return Spins(self._tables, logits, self._selection, self._length)
+
+    def totals(self, block: int) -> list[Totals]:
+        """For each block of ticks, of which there is at least one."""
+        if block not in self._totals:
+            rows, starts = self._read(self._tables.totals), range(0, self._length or 1, block)
+            self._totals[block] = [_apart(sum(rows[n : n + block])) for n in starts]
+        return self._totals[block]
 
     def log_likelihoods(self) -> Sequence[float]:
         """log P(win or loss), with hot and cold equally likely."""
         return self._read(self._tables.either)
-
-    def cold_log_likelihood(self) -> float:
-        """Σ_t log P(win or loss | cold)."""
-        return fsum(self._read(self._tables.cold))
 
     def hot_log_ratios(self) -> Sequence[float]:
         """log P(win or loss | hot) − log P(win or loss | cold)."""

@@ -10,11 +10,11 @@ from ..inference.flips import RANGE_BINS
 from ..inference.settings import ANY_TIME
 from ..mechanism import AGES, SIZES, WEIGHTS, Chain, Changes, Jumps, Mechanism, payout_weights
 from ..support.numerics import dot, normalised, safe_log
-from .e_step import Statistics
 from .mixture_weights import PSEUDO_COUNT, Likelihoods
 from .structure import RANGE_PENALTY
 
 Counts = Mapping[Any, float]
+Posteriors = Sequence[tuple[bool, list[float]]]  # is an episode short; P(its condition | spins)
 PRIOR_TICKS = 50  # each rate of jumps starts with half a jump in this many: about one a history
 AMPLE_EPISODES = 16  # were a fifth of them to change, all would be stable once in 35 kits
 SHORT_CHANGES_PENALTY = 3.0  # nats, for two shares: chance gains as much once in twenty fits
@@ -30,13 +30,13 @@ FIRST_CHAIN = Chain(
 )
 
 
-def with_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
-    """Refit the priors on the conditions, from statistics that were gathered under them."""
+def with_conditions(mechanism: Mechanism, posteriors: Posteriors) -> Mechanism:
+    """Refit the priors on the conditions, from posteriors that were worked out under them."""
     for name, short in (("changes", False), ("short_changes", True)):
         prior = {n: p for n, p in enumerate(getattr(mechanism, name)) if p}
         rows = [
             {n: conditions[n] / p for n, p in prior.items()}
-            for is_short, conditions in statistics.conditions
+            for is_short, conditions in posteriors
             if is_short == short
         ]
         if rows:
@@ -46,10 +46,10 @@ def with_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
     return mechanism
 
 
-def with_short_conditions(mechanism: Mechanism, statistics: Statistics) -> Mechanism:
+def with_short_conditions(mechanism: Mechanism, posteriors: Posteriors) -> Mechanism:
     """The same from short histories alone. If enough of them show no change, few are expected."""
-    fitted, prior, gains = with_conditions(mechanism, statistics), mechanism.short_changes, []
-    for _, posterior in statistics.conditions:
+    fitted, prior, gains = with_conditions(mechanism, posteriors), mechanism.short_changes, []
+    for _, posterior in posteriors:
         likelihoods = [p and p / share for p, share in zip(posterior, prior, strict=True)]
         gains.append(log(dot(likelihoods, fitted.short_changes)) - safe_log(likelihoods[STABLE]))
     if len(gains) < AMPLE_EPISODES or fsum(gains) > SHORT_CHANGES_PENALTY:

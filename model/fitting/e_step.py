@@ -9,11 +9,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from math import exp, fsum
+from struct import Struct
 from typing import Any, NamedTuple
 
 from ..episode import PAYOUTS, Episode
 from ..inference.change_model import SHARED
 from ..inference.draw import Draw, DrawnMachine, draw
+from ..inference.infer import infer
 from ..inference.settings import COARSE
 from ..mechanism import Mechanism
 from ..rule import Rule
@@ -54,7 +56,8 @@ class Statistics:
 
     def include(self, other: "Statistics") -> None:
         _add(self.derivatives.score, other.derivatives.score)
-        _add(self.derivatives.information, other.derivatives.information)
+        for name, row in other.derivatives.information.items():
+            _add(self.derivatives.information[name], row)
         _add(self.evidence, other.evidence)
         _add(self.counts, other.counts)
         self.log_evidences += other.log_evidences
@@ -81,22 +84,27 @@ def e_step(
     return total
 
 
+def conditions(mechanism: Mechanism, episode: Episode) -> tuple[bool, list[float]]:
+    """Just its entry in `Statistics.conditions`."""
+    return episode.is_short(), infer(episode, mechanism, COARSE).conditions
+
+
 def episode_statistics(mechanism: Mechanism, episode: Episode) -> Statistics:
     drawn, found = draw(episode, mechanism), Statistics()
     found.log_evidences.append(drawn.log_evidence)
     found.conditions.append((episode.is_short(), drawn.conditions))
     found.residuals.append([_residuals(drawn, machine) for machine in drawn.machines])
     derivatives, doubt = found.derivatives, hidden_terms.hot_doubt(mechanism, drawn)
-    shifts = [logistic.add_wins(derivatives, mechanism, machine) for machine in drawn.machines]
+    regressed = [logistic.add_wins(derivatives, mechanism, machine) for machine in drawn.machines]
     if mechanism.hot_effect and drawn.hot_log_ratios:
         found.evidence |= hidden_terms.add_hot(derivatives, mechanism, drawn)
-        hidden_terms.allow_for_hot(derivatives, drawn, shifts, doubt)
+        hidden_terms.allow_for_hot(derivatives, drawn, regressed, doubt)
     if mechanism.offset_spread and drawn.hot_log_ratios:
         found.evidence |= hidden_terms.add_offsets(derivatives, mechanism, drawn, doubt)
     share = 1 / len(episode.machines) if drawn.condition == SHARED else 1.0  # a shared flip is one
-    for machine in drawn.machines:
-        logistic.add_sizes(derivatives, mechanism, machine)
-        found.rules.append(_rule_likelihoods(mechanism, machine))
+    for machine, (*_, rule_gain) in zip(drawn.machines, regressed, strict=True):
+        logistic.add_sizes(derivatives, machine)
+        found.rules.append(_rule_likelihoods(mechanism, machine, rule_gain))
         for event, count in machine.events:
             found.counts[event] += share * count
         spins = episode.machines[machine.number].spins
@@ -105,26 +113,20 @@ def episode_statistics(mechanism: Mechanism, episode: Episode) -> Statistics:
     return found
 
 
-def _rule_likelihoods(mechanism: Mechanism, machine: DrawnMachine) -> dict[Rule, float]:
+def _rule_likelihoods(
+    mechanism: Mechanism, machine: DrawnMachine, rule_gain: float
+) -> dict[Rule, float]:
     """Posterior over prior. If having no rule was pruned, two things bound its likelihood."""
     shares = dict(mechanism.rules)
     found = {rule: p / shares[rule] for rule, p in machine.rules.items() if p > 0}
-    by_gain = max(found.values()) * exp(-min(max(machine.rule_gain, 0), 600))
+    by_gain = max(found.values()) * exp(-min(max(rule_gain, 0), 600))
     return {NO_RULE: min(by_gain, COARSE.component / shares.get(NO_RULE, 1.0))} | found
 
 
 def _residuals(drawn: Draw, machine: DrawnMachine) -> MachineResiduals:
-    before = array("f", [0.0]) * drawn.shift
-    by_tick = (
-        before + array("f", each)
-        for each in (
-            machine.residuals,
-            machine.variances,
-            machine.pattern,
-            machine.regime,
-            drawn.hot,
-        )
-    )
+    floats = Struct(f"{4 * drawn.shift}x{len(drawn.hot)}f")  # far faster than `array` alone
+    by_step = machine.residuals, machine.variances, machine.pattern, machine.regime, drawn.hot
+    by_tick = [array("f", floats.pack(*each)) for each in by_step]
     without_rule = 1 - fsum([p for rule, p in machine.rules.items() if rule.lags])
     changed = machine.first_change + drawn.shift
     return MachineResiduals(machine.number, machine.kind, changed, round(without_rule, 6), *by_tick)

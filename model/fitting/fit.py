@@ -1,6 +1,7 @@
 """The joint model's fit: discover the rules, then search on a pilot, and on more machines."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from ..win_rule import CONSTANTS
 from ..words import mechanism_in_words
 from .changes import with_short_conditions
 from .discovery import Discovery, discover
-from .e_step import Statistics, e_step
+from .e_step import Statistics, conditions
 from .em import Run, Sample, hard_em
 from .leads import Lead
 from .m_step import m_step
@@ -64,8 +65,8 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     mechanism = run.result
     if len(full) < len(episodes) and mechanism.strength:
         short = [episode for episode in episodes if episode.is_short()]
-        statistics = e_step(mechanism, first(short, SEARCH_MACHINES), workers)
-        mechanism = with_short_conditions(mechanism, statistics)
+        posteriors = workers.map(partial(conditions, mechanism), first(short, SEARCH_MACHINES))
+        mechanism = with_short_conditions(mechanism, posteriors)
     return JointFit(mechanism, _findings(run, sample, discovery), scanned)
 
 

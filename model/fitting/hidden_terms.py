@@ -13,7 +13,7 @@ from ..inference.draw import Draw, DrawnMachine
 from ..inference.hot_cold import forward
 from ..inference.offsets import Quadratic
 from ..mechanism import Mechanism
-from .logistic import Shift
+from .logistic import Regressed
 from .newton import Derivatives, Name
 
 PROBE = 0.1  # for finite differences; their error is in its square, so about 1%
@@ -34,8 +34,7 @@ def add_hot(total: Derivatives, mechanism: Mechanism, draw: Draw) -> dict[str, f
     here = evidence(1.0)
     _, information = _differences(lambda x: evidence(1 + x), here)
     # That approximation would bias δ, so its score is the exact one.
-    score = effect * fsum([machine.hot_score for machine in draw.machines])
-    total.add([{"hot_effect": 1.0}], [score], [[information]])
+    total.add([{"hot_effect": 1.0}], [effect * draw.hot_score], [[information]])
     _add(total, "switch_rate", lambda x: evidence(1.0, rate * exp(x)), here)
     return {"hot_effect": here}
 
@@ -69,16 +68,18 @@ def hot_doubt(mechanism: Mechanism, draw: Draw) -> float:
 
     given_offsets = -_differences(evidence, evidence(0.0))[1]
     # The unknown offsets widen it.
-    widening = [m.win_gap**2 * prior / (1 + fsum(m.variances) * prior) for m in draw.machines]
+    widening = [m.win_gap**2 * prior / (1 + m.information * prior) for m in draw.machines]
     return given_offsets / max(1 - given_offsets * fsum(widening), KEPT)
 
 
-def allow_for_hot(total: Derivatives, draw: Draw, shifts: Sequence[Shift], doubt: float) -> None:
+def allow_for_hot(
+    total: Derivatives, draw: Draw, regressed: Sequence[Regressed], doubt: float
+) -> None:
     """A few more hot ticks look like higher intercepts, which takes from their information."""
     direction: dict[Name, float] = defaultdict(float)
     most = []
-    for machine, (information, by_constant) in zip(draw.machines, shifts, strict=True):
-        logit = machine.win_gap / (fsum(machine.variances) or 1.0)  # were every tick to turn hot
+    for machine, (information, by_constant, _) in zip(draw.machines, regressed, strict=True):
+        logit = machine.win_gap / (machine.information or 1.0)  # were every tick to turn hot
         most.append(logit**2 * information)
         for name, shared in by_constant.items():
             direction[name] += logit * shared
@@ -90,7 +91,7 @@ def _around_zero(machine: DrawnMachine, memory: float | None, doubt: float) -> l
 
     Leaving that in would overstate what is known of the offsets, and so understate their spread.
     """
-    kept = max(1 - machine.win_gap**2 * doubt / (fsum(machine.variances) or 1.0), KEPT)
+    kept = max(1 - machine.win_gap**2 * doubt / (machine.information or 1.0), KEPT)
     shape = offsets.block_length(len(machine.residuals), memory), len(machine.offsets)
     sums = (offsets.block_sums(each, *shape) for each in (machine.residuals, machine.variances))
     blocks = zip(machine.offsets, *sums, strict=True)

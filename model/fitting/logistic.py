@@ -24,18 +24,19 @@ from .newton import Derivatives, Name
 SAMPLE = 56
 
 
-class Shift(NamedTuple):
-    """The information on a shift of all of a machine's logits, and what each constant shares."""
+class Regressed(NamedTuple):
+    """What else one machine's regression shows."""
 
-    information: float
-    shared: dict[Name, float]
+    information: float  # on a shift of all of its logits
+    shared: dict[Name, float]  # the part of that which each constant shares
+    rule_gain: float  # about log P(wins | its path) − log P(wins | a level of 0 throughout)
 
 
-def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> Shift:
+def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> Regressed:
     """What a machine's wins and losses say."""
     level: dict[Name, float] = {("win", machine.kind): 1.0}
     # The intercept moves with τ by Z·P(big | Z), and with the size by P(big | Z) − P(big | 0).
-    down, plain, up = (mechanism.profile(machine.kind, regime).big for regime in (-1, 0, 1))
+    down, plain, up = (machine.big_chances[regime] for regime in (-1, 0, 1))
     mean, half, size = (up + down) / 2, (up - down) / 2, ("size", machine.kind)
     if any(machine.regime):
         level |= {"size_tilt": half, size: mean - plain}
@@ -58,8 +59,8 @@ def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) ->
             else:
                 design.append(({(effect.name, number): 1.0}, values(column)))
     directions, features = zip(*design, strict=True)
-    scores = [dot(machine.residuals, feature) for feature in features]
-    information = _information(mechanism, features, machine.variances)
+    scores = [fsum(machine.residuals), *[dot(machine.residuals, each) for each in features[1:]]]
+    information = _information(mechanism, features, machine)
     total.add(directions, scores, information)
     for effect, doubt in machine.doubts.items():  # the average of a hidden choice fits too well
         total.add([{(effect.name, 0): 1.0}], [-effect.size * doubt], [[0.0]])
@@ -67,22 +68,23 @@ def add_wins(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) ->
     for direction, amount in zip(directions, information[0], strict=True):
         for name, rate in direction.items():
             shared[name] += rate * amount
-    return Shift(information[0][0], shared)
+    rule_gain = machine.strength * (scores[1] + machine.strength * information[1][1] / 2)
+    return Regressed(information[0][0], shared, rule_gain)
 
 
 def _information(
-    mechanism: Mechanism, features: Sequence[Sequence[float]], variances: Sequence[float]
+    mechanism: Mechanism, features: Sequence[Sequence[float]], machine: DrawnMachine
 ) -> list[list[float]]:
     """The first feature is 1, which is also the offset's."""
-    sample = _sample(len(variances))
-    weights, columns = sample(variances), list(map(sample, features))
-    scale = fsum(variances) / (fsum(weights) or 1.0)
+    sample = _sample(steps := len(machine.variances))
+    weights, columns = sample(machine.variances), list(map(sample, features))
+    scale = machine.information / (fsum(weights) or 1.0)
     lower: list[list[float]] = []
     for count, column in enumerate(columns, start=1):
         weighted = list(map(mul, weights, column))
         lower.append([scale * dot(weighted, other) for other in columns[:count]])
     # What a wandering offset can take up is its mean over the history, which varies less.
-    lasting = min(2 * (mechanism.offset_memory or len(variances)) / max(len(variances), 1), 1)
+    lasting = min(2 * (mechanism.offset_memory or steps) / max(steps, 1), 1)
     prior = lasting * mechanism.offset_spread**2
     offset_variance, places = prior / (1 + prior * lower[0][0]), range(len(columns))
     return [
@@ -101,9 +103,9 @@ def _sample(steps: int) -> Callable[[Sequence[float]], Sequence[float]]:
     return reader(spread if steps > 2 * SAMPLE else range(steps))
 
 
-def add_sizes(total: Derivatives, mechanism: Mechanism, machine: DrawnMachine) -> None:
+def add_sizes(total: Derivatives, machine: DrawnMachine) -> None:
     """What the sizes of its wins say."""
     for regime, (small, big) in machine.size_counts.items():
-        wins, chance = small + big, mechanism.profile(machine.kind, regime).big
+        wins, chance = small + big, machine.big_chances[regime]
         direction: dict[Name, float] = {("size", machine.kind): 1.0, "size_tilt": regime}
         total.add([direction], [big - wins * chance], [[wins * chance * (1 - chance)]])

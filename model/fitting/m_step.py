@@ -20,6 +20,7 @@ from .structure import NO_RULE, constant_penalty, rule_penalty, term_penalty, ti
 
 RIDGE = 0.2  # the precision of each logit's prior near its centre: a spread of 2 tames tiny kits
 STRIDE = 0.7  # the longest step, in logits or logarithms, over which a parabola can be trusted
+RAMP_KNOWN = 0.5  # of the information on a ramp; the rest is lost to not knowing its flip time
 INTERCEPTS = Range(-20, 20)  # beyond these, no log could hold a single exception
 # The constants that are fitted by their logarithms, and how far they may go before they are moot
 LOGARITHMIC = {
@@ -61,7 +62,7 @@ def m_step(
     rules = select(
         statistics.rules, dict(mechanism.rules), rule_penalty if may_drop else None, NO_RULE
     )
-    updated = with_conditions(mechanism, statistics)._replace(
+    updated = with_conditions(mechanism, statistics.conditions)._replace(
         payout_weights={kind: _weights(kind, values, statistics, rates) for kind in rates},
         rules=tuple(RuleShare(*each) for each in rules.weights.items()),
         effects=tuple(effects),
@@ -124,10 +125,11 @@ def _newton(
             pull += RIDGE * (centre - value) / (1 + RIDGE * (centre - value) ** 2 / 2)
         if not ((value < low + 1e-4 and pull < 0) or (value > high - 1e-4 and pull > 0)):
             score[name], information[name] = pull, {name: 0.0}
-    for (name, other), amount in statistics.derivatives.information.items():
-        if name in score and other in score:
-            information[name][other] = amount
     for name, row in information.items():
+        gathered = statistics.derivatives.information.get(name, {})
+        row |= {other: amount for other, amount in gathered.items() if other in score}
+        if name == "ramp":
+            row[name] *= RAMP_KNOWN
         if unknowns[name].centre is None:  # far from its peak, such an evidence may bend either way
             row[name] = max(row[name], abs(score[name]) / STRIDE)
         row[name] += RIDGE

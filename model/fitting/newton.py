@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from math import fsum
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ class Derivatives:
 
     def __init__(self) -> None:
         self.score: dict[Name, float] = defaultdict(float)
-        self.information: dict[tuple[Name, Name], float] = defaultdict(float)
+        self.information: dict[Name, dict[Name, float]] = defaultdict(partial(defaultdict, float))
 
     def add(
         self,
@@ -32,9 +33,9 @@ class Derivatives:
         ]
         for n, name, rate in rates:
             self.score[name] += rate * scores[n]
-            row = informations[n]
+            row, total = informations[n], self.information[name]
             for m, other, other_rate in rates:
-                self.information[name, other] += rate * other_rate * row[m]
+                total[other] += rate * other_rate * row[m]
 
 
 def solve(

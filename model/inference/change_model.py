@@ -28,6 +28,9 @@ class Emissions(Protocol):
     def prefix(self, level: float) -> Sequence[float]:
         """log P(the wins and losses before each step, the cutoff included | s·m = level)."""
 
+    def log_likelihoods(self, level: float, start: int, stop: int) -> Sequence[float]:
+        """The terms of that sum, for some of the steps."""
+
     def size_prefix(self) -> Sequence[float]:
         """The same for the sizes of the wins. It starts at the part that belongs to no step."""
 

@@ -10,7 +10,7 @@ A ramp is a few such flips in a row. `pooling` sums over f.
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import exp, fsum
 from operator import add, sub
 from typing import NamedTuple
@@ -70,7 +70,7 @@ class Shape(NamedTuple):
         if self.ramp < STAIRS:
             return [0.0, 1.0], [0]
         edges = [round(self.ramp * (n / STAIRS - 0.5)) for n in range(STAIRS + 1)]
-        return [0.0, *[(n + 0.5) / STAIRS for n in range(STAIRS)], 1.0], edges
+        return [0.0, *[0.5 + (a + b) / 2 / self.ramp for a, b in pairwise(edges)], 1.0], edges
 
     def at(self, progress: float) -> float:
         return self.level_after if progress == 1 else 1 + (self.level_after - 1) * progress
@@ -169,11 +169,18 @@ def _ramped(
 def _stair_log_likelihoods(start: Start, shape: Shape, flips: range) -> list[float]:
     """log P(start, spins | a ramp around f): each edge adds its own prefix log-likelihood ratio."""
     progress, edges = shape.stairs()
-    prefixes = [start.hypothesis.prefix(start.sign * shape.at(each)) for each in progress]
-    logs, last = [start.log_prior + prefixes[-1][-1]] * len(flips), len(prefixes[0]) - 1
-    for edge, (before, after) in zip(edges, pairwise(prefixes), strict=True):
-        steps = [0 if f + edge < 0 else min(f + edge, last) for f in flips]
-        logs = list(map(add, logs, [before[step] - after[step] for step in steps]))
+    levels = [start.sign * shape.at(each) for each in progress]
+    before, after = (start.hypothesis.prefix(levels[n]) for n in (0, -1))
+    # Only the steps that some ramp covers are worked out, which may overhang the history.
+    first, last, steps = flips[0] + edges[0], flips[-1] + edges[-1], len(after) - 1
+    low, high = max(first, 0), min(last, steps)
+    inner = [start.hypothesis.log_likelihoods(level, low, high) for level in levels[1:-1]]
+    prefixes = [before[low : high + 1], *[[0.0, *accumulate(x)] for x in inner], after[low:]]
+    logs = [start.log_prior + after[-1]] * len(flips)
+    for edge, (earlier, later) in zip(edges, pairwise(prefixes), strict=True):
+        ratios = list(map(sub, earlier, later))
+        ratios = ratios[:1] * (low - first) + ratios + ratios[-1:] * (last - high)
+        logs = list(map(add, logs, ratios[edge - edges[0] :]))
     return logs
 
 

@@ -18,7 +18,8 @@ def gap_correction(hypothesis: RuleHypothesis, path: Sequence[Segment], offset: 
     history = hypothesis.history
     # The factorised filter forgets too much to gain anything from a sparse stretch.
     start = history.timeline.dense_from if hypothesis.traits.rule.reach > EXACT_REACH else 0
-    lone = {t: spin for each in path for t, _, spin in hypothesis.lone_spins(each) if t >= start}
+    stretches = [hypothesis.lone_spins(each.level, each.start, each.stop) for each in path]
+    lone = {tick: spin for each in stretches for tick, _, spin in each if tick >= start}
     if not lone:
         return 0.0
     logit = to_nearest(FILTER_STEP, history.mean_logit + offset)

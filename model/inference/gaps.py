@@ -139,21 +139,23 @@ class LoneSpin(NamedTuple):
     def at(self, offset: float) -> float:
         return self.log_likelihood + offset * (self.score - offset * self.information / 2)
 
+    def tempered(self, weight: float, base: float) -> "LoneSpin":
+        """Counting only by `weight` what it says beyond a `base` log-likelihood."""
+        log_likelihood = base + weight * (self.log_likelihood - base)
+        return LoneSpin(log_likelihood, weight * self.score, weight * self.information)
 
-def lone_spins(
-    low: WinProcess, high: WinProcess, plain: Results, weight: float, size: float
-) -> list[LoneSpin]:
+
+def lone_spins(low: WinProcess, high: WinProcess, plain: Results, size: float) -> list[LoneSpin]:
     """For each result, from the long-run rates at offsets of ∓LOGIT_STEP and a level of ±1.
 
-    Such a spin counts by `weight`. What it says beyond the `plain` rates, those without any rule,
-    is in proportion to the `size` of the level.
+    At a level of a smaller `size`, they are nearer to the `plain` rates, those without any rule.
     """
     pairs = list(zip(low.long_run_results(), high.long_run_results(), strict=True))
     rates = [(a + b) / 2 for a, b in pairs]
     scores = [(b - a) / (a + b) / LOGIT_STEP for a, b in pairs]
-    information = weight * dot(rates, [score**2 for score in scores])
+    information = dot(rates, [score**2 for score in scores])
     return [
-        LoneSpin(log(usual) + weight * size * log(rate / usual), weight * score, information)
+        LoneSpin(log(usual) + size * log(rate / usual), score, information)
         for rate, usual, score in zip(rates, plain, scores, strict=True)
     ]
 

@@ -1,7 +1,7 @@
 """One machine's log, and the terms of the win rule that can be read off it."""
 
 from collections.abc import Mapping, Sequence
-from math import fsum
+from math import fsum, log
 
 from ..episode import MAX_LAG, UNKNOWN_TYPE, UNSEEN
 from ..fast.bits import SpinSets
@@ -27,6 +27,8 @@ class History:
         _, _, kind, signal, spins, *_ = view.machine
         self.sets, self.results = SpinSets.of(spins), spins.translate(RESULTS)
         self.counts = [spins.count(outcome, MAX_LAG) for outcome in range(UNSEEN)]
+        by_result = [n + 0.5 for n in (*self.counts[:BIG], sum(self.counts[BIG:]))]
+        self.log_frequencies = [*map(log, normalised(by_result))]  # of LOST, SMALL and BIG
         self.offset_spread = model.mechanism.offset_spread
         if kind == UNKNOWN_TYPE and not signal:
             self.offset_spread = model.spread_without_signal

@@ -5,7 +5,7 @@ ratio(t) = P(spins at t | hot) / P(spins at t | cold). The chain starts even.
 """
 
 from collections.abc import Sequence
-from math import exp, fsum, log
+from math import exp, fsum, log, log2
 from typing import NamedTuple
 
 MAX_LOG_RATIO = 500.0  # keeps e^x finite; beyond it the state is certain anyway
@@ -32,7 +32,7 @@ def forward(log_ratios: Sequence[float], switch_rate: float) -> Filtered:
         expected = switch_rate + persistence * hot
         evidences.append(evidence)
         filtered.append(hot)
-    return Filtered(fsum(map(log, evidences)), filtered, expected)
+    return Filtered(fsum(map(log2, evidences)) * log(2), filtered, expected)  # log2 is the faster
 
 
 def backward(filtered: Filtered, switch_rate: float) -> list[float]:

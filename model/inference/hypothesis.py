@@ -7,10 +7,10 @@ from typing import Self
 from ..fast.columns import values
 from ..fast.tables import Spins
 from ..rule import Rule
-from .change_model import Segment
 from .gaps import LoneSpin
 from .history import History
 from .model import Traits
+from .settings import LONE_WEIGHT
 
 
 class RuleHypothesis:
@@ -37,20 +37,25 @@ class RuleHypothesis:
         if level not in self._spins:
             tables, steps = self.history.model.tables, self.history.timeline.steps
             logits = self._without_rule + tables.term(self.traits.strength * level, self.seen.x)
-            self._spins[level] = tables.spins(logits, self._complete, steps)
+            self._spins[level] = Spins(tables, logits, self._complete, steps)
         return self._spins[level]
 
     def prefix(self, level: float) -> Sequence[float]:
         """log P(the wins and losses before each step | level); lone spins' sizes are in it too."""
         level *= self.has_rule
         if level not in self._prefixes:
-            by_step = self.spins(level).log_likelihoods()
-            if self.lone:
-                by_step, spins = list(by_step), self.history.model.lone_spins(self.traits, level)
-                for _, step, result in self.lone:
-                    by_step[step] += spins[result].log_likelihood
+            by_step = self.log_likelihoods(level, 0, self.history.timeline.steps)
             self._prefixes[level] = list(accumulate(by_step, initial=0.0))
         return self._prefixes[level]
+
+    def log_likelihoods(self, level: float, start: int, stop: int) -> Sequence[float]:
+        """The terms of that sum, for some of the steps."""
+        by_step = self.spins(level).part(start, stop).log_likelihoods()
+        if self.lone:
+            by_step = list(by_step)
+            for _, step, spin in self.lone_spins(level, start, stop):
+                by_step[step - start] += spin.log_likelihood
+        return by_step
 
     def size_prefix(self) -> Sequence[float]:
         """The same for the sizes of the complete wins."""
@@ -63,13 +68,14 @@ class RuleHypothesis:
         ]
         return list(accumulate(by_step, initial=history.big_log_likelihood(kind)))
 
-    def lone_spins(self, segment: Segment) -> list[tuple[int, int, LoneSpin]]:
-        """The spins of a segment that are not complete, with their ticks and steps."""
+    def lone_spins(self, level: float, start: int, stop: int) -> list[tuple[int, int, LoneSpin]]:
+        """The spins of some steps that are not complete, with their ticks and steps."""
         if not self.lone:
             return []
-        steps = range(segment.start, segment.stop)
-        spins = self.history.model.lone_spins(self.traits, segment.level * self.has_rule)
-        return [(tick, step, spins[result]) for tick, step, result in self.lone if step in steps]
+        spins = self.history.model.lone_spins(self.traits, level * self.has_rule)
+        pairs = zip(spins, self.history.log_frequencies, strict=True)
+        spins = [spin.tempered(LONE_WEIGHT, base) for spin, base in pairs]
+        return [(t, step, spins[result]) for t, step, result in self.lone if start <= step < stop]
 
     def succession(self, before: Self) -> tuple[float, list[tuple[str, bool]]]:
         """P(this hypothesis | a new rule follows `before`), and what that keeps of the old."""

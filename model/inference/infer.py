@@ -88,7 +88,9 @@ def _solve(
 def _judged(options: list[RuleHypothesis], branches: list[Branch]) -> InferredMachine:
     weight, _, offset, _, likelihood = branches[0]
     # P(spins) = P(component, spins) / P(component | spins)
-    log_evidence = likelihood.log_likelihood() + offset.log_evidence - log(weight)
+    followed = [hypothesis for hypothesis, _ in likelihood.segments]
+    log_joint = followed[0].log_prior + max([each.size_log_likelihood for each in followed])
+    log_evidence = log_joint + likelihood.log_likelihood() + offset.log_evidence - log(weight)
     chance = sigmoid(odd.log_evidence(likelihood.history.counts) - log_evidence)
     return InferredMachine(options, branches, chance)
 

@@ -6,11 +6,11 @@ machines say about the hot state, so that no spin counts twice.
 """
 
 from collections.abc import Iterable, Sequence
-from math import fsum, inf, log
+from math import inf, log
 from operator import add, sub
 from typing import NamedTuple
 
-from ..support.numerics import blend, logsumexp, normalised, safe_log, softmax
+from ..support.numerics import blend, logsumexp, normalised, safe_log, softmax, vector_sum
 from . import hot_cold
 from .change_model import Component, Mixture
 from .hypothesis import RuleHypothesis
@@ -54,7 +54,7 @@ def solve(
     machines = [_Machine(own, components, mixture.conditions, pruning) for own, components in pairs]
     for done in range(1, MOST_ROUNDS + 1):
         messages = [machine.hot_message() for machine in machines]
-        everyone = list(map(fsum, zip(*messages, strict=True)))
+        everyone = vector_sum(messages)
         filtered = hot_cold.forward(everyone, switch_rate)
         hot = hot_cold.backward(filtered, switch_rate)
         for machine in machines:
@@ -97,7 +97,7 @@ class _Machine:
         for likelihood, offset in zip(self.leading, self.offsets, strict=False):
             pairs = zip(offset.means, likelihood.guesses, strict=True)
             near = [min(max(mean, u - LONGEST_MOVE), u + LONGEST_MOVE) for mean, u in pairs]
-            likelihood.move_to(offset._replace(means=near))
+            likelihood.move_to(near, offset.variances)
         return blend(self.shares, [each.spins.hot_log_ratios() for each in self.leading])
 
     def is_settled(self) -> bool:

@@ -9,7 +9,7 @@ from ..mechanism import SIZES, Mechanism
 from ..rule import Rule
 from ..support.numerics import normalised, sigmoid
 from .gaps import BIG, LoneSpin, Regime, Results, WinProcess, lone_spins
-from .settings import LOGIT_STEP, LONE_WEIGHT, MAX_SPREADS, MOST_STAND_INS, RARE
+from .settings import LOGIT_STEP, MAX_SPREADS, MOST_STAND_INS, RARE
 
 REGIMES = (-1, 0, 1)  # the values of Z
 SIGNAL_SPREAD = sqrt(2 / 3)  # of a signal that is −1, 0 or 1, evenly
@@ -97,8 +97,7 @@ class Model:
     def _lone_spins(self, traits: Traits, level: float) -> list[LoneSpin]:
         low, high = (self.long_run_process(traits, level, u) for u in (-LOGIT_STEP, LOGIT_STEP))
         plain = self._results(traits._replace(rule=Rule(), size_sign=0), 0.0, Regime(False, False))
-        weight, size = (LONE_WEIGHT, min(abs(level), 1.0)) if level else (1.0, 1.0)
-        return lone_spins(low, high, plain, weight, size)
+        return lone_spins(low, high, plain, min(abs(level), 1.0))
 
 
 _latest: list[Model] = []

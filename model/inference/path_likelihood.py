@@ -1,11 +1,12 @@
 """What a machine's spins say about the hot state and about its offset, along one path."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import groupby
 from math import fsum
 from operator import mul
 
-from ..fast.tables import Spins
+from ..fast.tables import Spins, Totals
 from . import offsets
 from .change_model import Path
 from .gap_filter import gap_correction
@@ -27,36 +28,35 @@ class PathLikelihood:
         blocks = max(-(-steps // self.block), 1)
         self.guesses = self.variances = [0.0] * blocks
         self.lone = [NO_SPIN] * blocks  # each block's lone spins, as one
-        parts, logs = [], []
-        for hypothesis, segment in self.segments:
-            start, stop, _, level, _ = segment
-            parts.append((hypothesis.spins(level), start, stop))
-            logs.append(hypothesis.prefix(level)[stop] - hypothesis.prefix(level)[start])
-            lone = hypothesis.lone_spins(segment)
+        parts = []
+        for hypothesis, (start, stop, _, level, _) in self.segments:
+            parts.append(hypothesis.spins(level).part(start, stop))
+            lone = hypothesis.lone_spins(level, start, stop)
             for block, spins in groupby(lone, key=lambda each: each[1] // self.block):
                 together = zip(self.lone[block], *[spin for _, _, spin in spins], strict=True)
                 self.lone[block] = LoneSpin(*map(fsum, together))
-        self.spins = self._at_zero = Spins.spliced(parts)
-        self._log_likelihood_at_zero = fsum(logs)
+        self.spins = self._at_zero = reduce(Spins.then, parts)
 
-    def move_to(self, offset: Offset) -> None:
+    def move_to(self, means: list[float], variances: list[float]) -> None:
         """Take a posterior's means as the guesses."""
-        self.spins, self.guesses = self._at_zero.shifted(offset.means, self.block)
-        self.variances = offset.variances
+        self.spins = self._at_zero.shifted(means, self.block)
+        self.guesses, self.variances = means, variances
+
+    @property
+    def totals(self) -> list[Totals]:
+        """By block."""
+        return self.spins.totals(self.block)
 
     def offset(self, hot: Sequence[float]) -> Offset:
         """The offset's posterior, given P(hot) at each step."""
-        spins, shape = self.spins, (self.block, len(self.guesses))
-        if_cold = block_sums(spins.cold_residuals(), *shape)
-        for_heat = block_sums(map(mul, hot, spins.win_gaps()), *shape)
-        informations = block_sums(spins.variances(), *shape)
-        skews = block_sums(spins.skews(), *shape) if any(self.variances) else self.variances
+        for_heat = block_sums(map(mul, hot, self.spins.win_gaps()), self.block, len(self.guesses))
+        blocks = zip(self.totals, for_heat, self.lone, self.guesses, self.variances, strict=True)
         quadratics = []
-        for n, (guess, variance) in enumerate(zip(self.guesses, self.variances, strict=True)):
+        for spins, heat, lone, guess, variance in blocks:
             # Σ_t won − E P(win). Averaged over u too, it leads to u's mean, not its mode.
-            score = if_cold[n] - for_heat[n] - variance * skews[n] / 2
-            score += self.lone[n].score - guess * self.lone[n].information
-            quadratics.append(Quadratic(guess, score, informations[n] + self.lone[n].information))
+            score = spins.cold_residual - heat - variance * spins.skew / 2
+            score += lone.score - guess * lone.information
+            quadratics.append(Quadratic(guess, score, spins.variance + lone.information))
         return offsets.laplace(quadratics, self.history.offset_spread, self.memory)
 
     def residuals(self, hot: Sequence[float]) -> list[float]:
@@ -76,13 +76,14 @@ class PathLikelihood:
 
     def cold_gain(self) -> float:
         """What the log-likelihood gains from the guess, and from being cold throughout."""
-        return self.spins.cold_log_likelihood() + self._lone() - self._log_likelihood_at_zero
+        cold = fsum([each.cold_log_likelihood for each in self.totals])
+        blocks = zip(self._at_zero.totals(self.block), self.lone, strict=True)
+        at_zero = [spins.log_likelihood + lone.log_likelihood for spins, lone in blocks]
+        return cold + self._lone() - fsum(at_zero)
 
     def log_likelihood(self) -> float:
-        """About log P(path's first hypothesis, spins | path, the guess), hot or cold alike."""
-        (first, _), wins = self.segments[0], fsum(self.spins.log_likelihoods()) + self._lone()
-        sizes = max([hypothesis.size_log_likelihood for hypothesis, _ in self.segments])
-        return first.log_prior + sizes + wins
+        """log P(the wins and losses | path, the guess), hot or cold alike."""
+        return fsum([each.log_likelihood for each in self.totals]) + self._lone()
 
     def _lone(self) -> float:
         """The lone spins' log-likelihood at the guess."""

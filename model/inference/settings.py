@@ -50,10 +50,10 @@ class Pruning(NamedTuple):
     component: float = 1e-5  # less likely mixture components are dropped
     # The likeliest component gets its own mean field. So do others that are
     leading_count: int = 5  # among this many likeliest,
-    leading_share: float = 5e-5  # and this likely,
+    leading_share: float = 1e-3  # and this likely,
     gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
 
 
 FINE = Pruning()
 # A fit needs only the evidence and one draw, which the unlikely components hardly touch.
-COARSE = Pruning(leading_count=2, leading_share=1e-3, gap_share=inf)
+COARSE = Pruning(leading_count=2, gap_share=inf)

@@ -58,6 +58,11 @@ def argmax(values: Sequence[float]) -> int:
     return values.index(max(values))
 
 
+def vector_sum(vectors: Iterable[Sequence[float]]) -> list[float]:
+    """The sum of some vectors."""
+    return list(map(fsum, zip(*vectors, strict=True)))
+
+
 def blend(weights: Sequence[float], vectors: Sequence[Sequence[float]]) -> Sequence[float]:
     """The average of some vectors, by weights that sum to 1.
 
@@ -66,8 +71,7 @@ def blend(weights: Sequence[float], vectors: Sequence[Sequence[float]]) -> Seque
     """
     if len(vectors) == 1:
         return vectors[0]
-    scaled = [[w * x for x in vector] for w, vector in zip(weights, vectors, strict=True)]
-    return list(map(fsum, zip(*scaled, strict=True)))
+    return vector_sum([w * x for x in vector] for w, vector in zip(weights, vectors, strict=True))
 
 
 def drawn(weighted: Sequence[tuple[T, float]], uniform: float) -> T:
