@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from model import api, prediction
-from model.contest.answers import read_answers, read_bayes
+from model.contest.answers import read_answers
 from model.contest.kit import Kit
 from model.contest.score import CONDITIONS, score
 from model.contest.submission import read_forecasts
@@ -35,7 +35,8 @@ def world_of(kit: Kit) -> World:
 
 def rows(kit: Kit, workers: Workers) -> Iterator[list[str]]:
     """CSV files beside the kit's `public` folder are others' published forecasts."""
-    answers, bayes, world = read_answers(kit), read_bayes(kit), world_of(kit)
+    answers, world = read_answers(kit), world_of(kit)
+    bayes = answers.read_forecasts(kit.file("validation", "bayes.csv"))
     predict = partial(prediction.predict, kit, "validation", None, workers=workers)
     fitted = predict()
     found = "; ".join(differences(fitted.params, world)) or "rules and terms as planted"

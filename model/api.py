@@ -1,8 +1,6 @@
 """Fitting and forecasting, as the commands do them."""
 
-from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from .contest.submission import Forecasts
@@ -36,17 +34,9 @@ def forecast(
     episodes: Iterable[Episode], params: Params, workers: Workers | int = SERIAL
 ) -> Forecasts:
     """The probabilities of the payouts 0, 1, 2, 5 and 20 on each machine's next spin."""
-    episodes, params = as_episodes(episodes), as_params(params)
-    query_ids = Counter(machine.query_id for episode in episodes for machine in episode.machines)
-    for query_id, count in query_ids.items():
-        if count > 1:
-            raise HouseEdgeError(
-                f"{count} machines share the query ID {query_id!r}, expected one each; "
-                "give them IDs of their own, or forecast their episodes in separate calls"
-            )
+    episodes, fitted = as_episodes(episodes), as_params(params).fitted
     with sharing(workers) as pool:
-        forecasts = pool.map(params.fitted.forecast, episodes)
-    return Forecasts(zip(query_ids, chain(*forecasts), strict=True))
+        return Forecasts.of(episodes, pool.map(fitted.forecast, episodes))
 
 
 def diagnose(

@@ -43,17 +43,17 @@ def rows(episodes: Sequence[Episode], fitted: Fitted, by: str, workers: Workers)
     return _forecasts_only(fitted.method, episodes, chain(*workers.map(fitted.forecast, episodes)))
 
 
-def rows_from(
+def csv_text(
     episodes: Sequence[Episode], fitted: Fitted, forecasts: Forecasts, found: Sequence[Posterior]
-) -> Iterable[Row]:
-    """A row for each machine, from what a prediction has already inferred."""
+) -> str:
+    """A row for each machine, from what a prediction has inferred, sorted like a submission.
+
+    Text is quoted, and none can open a formula, as no ID can.
+    """
     if isinstance(fitted.state, Mechanism):
-        return chain.from_iterable(map(partial(_by_machine, fitted.state), episodes, found))
-    return _forecasts_only(fitted.method, episodes, forecasts.values())
-
-
-def csv_text(machines: Iterable[Row]) -> str:
-    """Sorted like a submission. Text is quoted, and none can open a formula, as no ID can."""
+        machines = [*chain(*map(partial(_by_machine, fitted.state), episodes, found))]
+    else:
+        machines = _forecasts_only(fitted.method, episodes, forecasts.values())
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
         [round(cell, DECIMALS) if isinstance(cell, float) else cell for cell in row.values()]

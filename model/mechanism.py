@@ -12,16 +12,8 @@ from .win_rule import CONSTANTS, TERMS, Profile, Search, Setting, Term, profile,
 WEIGHTS = Range(1e-12, 1e6)  # above 0, so that nothing is ever impossible
 PERIODS = Range(2, 1e6)
 SIZES = (0.0, 0.35, 0.7, 1.0, 1.35)  # of s·m in the chain; a machine's own K is known no finer
-AGES = (
-    4,
-    8,
-    16,
-    32,
-    56,
-    80,
-    112,
-    160,
-)  # ticks before the cutoff, at which the chain's pace may differ
+# Ticks before the cutoff, at which the chain's pace may differ
+AGES = (4, 8, 16, 32, 56, 80, 112, 160)
 
 Share = Annotated[float, Range(0, 1)]
 Weight = Annotated[float, WEIGHTS]

@@ -8,7 +8,7 @@ from .api import fit
 from .contest.kit import Kit
 from .episode import UNKNOWN_TYPE, Episode, total_spins
 from .errors import HouseEdgeError, Notice
-from .findings import FITS, MISFIT, TOO_LITTLE_DATA, Verdict
+from .findings import FITS, TOO_LITTLE_DATA, Verdict
 from .methods.registry import BASELINES, JOINT, Request
 from .params import Origin, Params
 from .support.workers import Workers
@@ -17,11 +17,20 @@ FEWEST_WINS = 300  # about half an episode of the contest
 FAR_RICHER = 10  # histories with this many times the wins of a thin train split teach far more
 BADLY = 5.0  # points at stake: more than a fit on a few episodes loses by chance
 FAR_WORSE = 3  # times the points at stake: more than two splits of one world differ by
+ON_HISTORIES = "on the histories to forecast"
+KEPT_BY_VERDICT = {
+    FITS: "which fit these histories",
+    TOO_LITTLE_DATA: "as these few spins do not contradict them",
+}
 
 
 class Choice(NamedTuple):
+    """A kit's split, and the parameters for it."""
+
+    kit: Kit
+    split: str
     episodes: list[Episode]  # of the split
-    train: list[Episode]  # empty, unless a fit may use it
+    train: list[Episode]  # with its labels; empty, unless a fit may use it
     params: Params
     notice: str | None  # one line on what was done, unless the stored parameters simply apply
 
@@ -49,22 +58,30 @@ def choose(
     episodes = kit.episodes(split)
     train = pending()
 
+    action = "the stored parameters are from another kit; refitted" if stored else "fitted"
     if stored and (not refit or stored.is_fitted_on(train)):
         params, notice = stored, None
     elif _is_usable(train, episodes, method):
         params = fit_split(kit, "train", train, method, workers)
-        notice = _fitted(params, stored, "the train split")
+        notice = f"{action} {params.method} in memory, on the train split"
+    elif stored and _is_from(stored, _origin(kit, split, episodes), episodes):
+        params, notice = stored, None
+    elif stored and (reason := _reason_to_keep(stored, episodes, workers)):
+        params, notice = stored, f"using the stored parameters, {reason}"
     else:
-        params, notice = _without_train(kit, split, episodes, stored, method, workers)
+        params = fit_split(kit, split, episodes, method, workers)
+        notice = (
+            f"{action} {params.method} in memory, {ON_HISTORIES} (there is no usable train split)"
+        )
     _note_new_types(episodes, params.origin.types if params.origin else _types(train))
-    return Choice(episodes, train, params, notice)
+    return Choice(kit, split, episodes, train, params, notice)
 
 
 def for_mixed_kit(
-    kit: Kit, split: str, choice: Choice, verdict: Verdict, method: Request | None, workers: Workers
+    choice: Choice, verdict: Verdict, method: Request | None, workers: Workers
 ) -> Choice | None:
     """A fit on the histories, if the chosen one has this bad verdict only because train differs."""
-    episodes, train, params, _ = choice
+    kit, split, episodes, train, params, _ = choice
     if verdict.points < BADLY or params.is_fitted_on(episodes):
         return None
     at_home = params.verdict or _examined(params, train, workers)
@@ -73,8 +90,9 @@ def for_mixed_kit(
     params = fit_split(kit, split, episodes, method, workers)
     if not params.verdict or FAR_WORSE * params.verdict.points > verdict.points:
         return None
-    notice = f"refitted {params.method} in memory, on the histories to forecast"
-    return choice._replace(params=params, notice=notice)
+    return choice._replace(
+        params=params, notice=f"refitted {params.method} in memory, {ON_HISTORIES}"
+    )
 
 
 def _examined(params: Params, episodes: list[Episode], workers: Workers) -> Verdict:
@@ -105,35 +123,17 @@ def _origin(kit: Kit, split: str, episodes: Sequence[Episode]) -> Origin:
     return Origin(metadata.round, metadata.season_id, split, *size, metadata.simulated)
 
 
-def _without_train(
-    kit: Kit,
-    split: str,
-    episodes: list[Episode],
-    stored: Params | None,
-    method: Request | None,
-    workers: Workers,
-) -> tuple[Params, str | None]:
-    """Fit on the histories, unless the stored fit is of this very kit, or explains them."""
-    if stored:
-        ours, theirs = _origin(kit, split, episodes), stored.origin
-        same_kit = ours.round and theirs and theirs[:2] == ours[:2]  # the round and the season
-        if same_kit or stored.is_fitted_on(episodes):
-            return stored, None
-        verdict = _examined(stored, episodes, workers).verdict if stored.method == JOINT else None
-        if verdict == FITS:
-            return stored, "using the stored parameters, which fit these histories"
-        if verdict == TOO_LITTLE_DATA:
-            return stored, "using the stored parameters, as these few spins do not contradict them"
-        if verdict != MISFIT and _wins(episodes) < FEWEST_WINS:
-            return stored, "using the stored parameters, as this kit has too few wins to fit on"
-    params = fit_split(kit, split, episodes, method, workers)
-    source = "the histories to forecast (there is no usable train split)"
-    return params, _fitted(params, stored, source)
+def _is_from(stored: Params, ours: Origin, episodes: list[Episode]) -> bool:
+    """Whether a fit is from this round and season, or from these histories."""
+    same_kit = ours.round and stored.origin and stored.origin[:2] == ours[:2]
+    return bool(same_kit or stored.is_fitted_on(episodes))
 
 
-def _fitted(params: Params, stored: Params | None, source: str) -> str:
-    action = "the stored parameters are from another kit; refitted" if stored else "fitted"
-    return f"{action} {params.method} in memory, on {source}"
+def _reason_to_keep(stored: Params, episodes: list[Episode], workers: Workers) -> str | None:
+    """Why another kit's parameters are better than a fit on these histories, if they are."""
+    if stored.method == JOINT:
+        return KEPT_BY_VERDICT.get(_examined(stored, episodes, workers).verdict)
+    return "as this kit has too few wins to fit on" if _wins(episodes) < FEWEST_WINS else None
 
 
 def _is_usable(train: list[Episode], targets: list[Episode], method: Request | None) -> bool:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .contest.files import File
+from .contest.kit import read_json
 from .episode import Episode, split_digest, total_spins
 from .errors import HouseEdgeError
 from .findings import Findings, Verdict
 from .methods.own import OwnMethod
 from .methods.registry import METHOD_NAMES, Fitted, Request, check_name, method, requested
 from .migrations import FORMAT_VERSION, migrated
-from .support.schema import from_data, parse_json, to_data, to_text
+from .support.schema import from_data, to_data, to_text
 
 MAX_BYTES = 20_000_000
 
@@ -108,12 +110,7 @@ def params_text(params: Params) -> str:
 
 def read_params(path: str | Path, method: Request | None = None) -> Params:
     """The checked content of a `params.json`. A user's own `method` runs only if named here."""
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES)  # anything longer then fails as cut short
-    except OSError as error:
-        raise HouseEdgeError(f"{path}: cannot read the parameters: {error.strerror}") from None
-    params = from_document(parse_json(content, str(path)), str(path))
+    params = from_document(read_json(File(Path(path)), MAX_BYTES), str(path))
     return params.for_method(method) if method else params
 
 

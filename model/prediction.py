@@ -1,23 +1,21 @@
 """Forecast a kit's split, and say what is doubtful about the result."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .api import as_params, forecast
 from .contest.kit import Kit
 from .contest.submission import Forecasts
+from .diagnostics.screen import screened_forecasts
 from .episode import MAX_LAG, UNSEEN, Episode
 from .errors import HouseEdgeError
 from .findings import Verdict
+from .inference.posterior import Posterior
 from .methods.registry import JOINT, Request
 from .param_choice import Choice, choose, for_mixed_kit
 from .params import Params
 from .support.workers import SERIAL, Workers, sharing
-
-if TYPE_CHECKING:
-    from .inference.posterior import Posterior
 
 MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut in half has more
 
@@ -25,13 +23,17 @@ MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut i
 class Prediction(SimpleNamespace):  # dataclasses are slow to import
     """Iterating gives a row for each query."""
 
+    kit: Kit
+    split: str
     episodes: list[Episode]
+    train: list[Episode]  # with its labels; empty if it was not read
     forecasts: Forecasts
     params: Params  # as used; predicting again from these refits nothing
     notice: str | None  # one line on what was done, unless the stored parameters simply applied
+    stored: Params | None  # as given
     fit: Params | None  # set if the parameters were fitted just now
     doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
-    posteriors: Sequence["Posterior"]  # by episode; only if asked for, and of the joint model
+    posteriors: Sequence[Posterior]  # by episode; only if asked for, and of the joint model
     verdict: Verdict | None  # on these histories; only if inference gave cause for doubt
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -54,37 +56,25 @@ def predict(
     stored = None if stored is None else as_params(stored)
     with sharing(workers) as pool:
         choice = choose(kit, split, stored, method, refit, pool)
-        doubts = _cut_short(choice.episodes, split)
-        forecasts, found, verdict = _infer(choice, pool, posteriors)
-        if refit and verdict and (own := for_mixed_kit(kit, split, choice, verdict, method, pool)):
+        made, doubts = _infer(choice, pool, posteriors), _cut_short(choice.episodes, split)
+        verdict = made.verdict
+        if refit and verdict and (own := for_mixed_kit(choice, verdict, method, pool)):
             doubts.append(_mixed(split, verdict))
-            choice = own
-            forecasts, found, verdict = _infer(choice, pool, posteriors)
-    episodes, _, params, notice = choice
-    fresh = None if stored and params.findings is stored.findings else params  # a fit has its own
-    return Prediction(
-        episodes=episodes,
-        forecasts=forecasts,
-        params=params,
-        notice=notice,
-        fit=fresh,
-        doubts=doubts,
-        posteriors=found,
-        verdict=verdict,
-    )
+            made = _infer(own, pool, posteriors)
+    is_stored = stored and made.params.findings is stored.findings  # a fit has its own
+    made.fit = None if is_stored else made.params
+    made.stored, made.doubts = stored, doubts
+    return made
 
 
-def _infer(
-    choice: Choice, workers: Workers, posteriors: bool
-) -> tuple[Forecasts, list["Posterior"], Verdict | None]:
-    episodes, _, params, _ = choice
-    if params.method != JOINT:
-        return forecast(episodes, params, workers), [], None
-    from .diagnostics.screen import screened_forecasts
-
-    forecasts, found, verdict = screened_forecasts(params.state, episodes, posteriors, workers)
-    query_ids = [machine.query_id for episode in episodes for machine in episode.machines]
-    return Forecasts(zip(query_ids, chain(*forecasts), strict=True)), found, verdict
+def _infer(choice: Choice, workers: Workers, posteriors: bool) -> Prediction:
+    episodes, params = choice.episodes, choice.params
+    if params.method == JOINT:
+        each, found, verdict = screened_forecasts(params.state, episodes, posteriors, workers)
+        forecasts = Forecasts.of(episodes, each)
+    else:
+        forecasts, found, verdict = forecast(episodes, params, workers), [], None
+    return Prediction(**choice._asdict(), forecasts=forecasts, posteriors=found, verdict=verdict)
 
 
 def _mixed(split: str, verdict: Verdict) -> str:

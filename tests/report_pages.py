@@ -32,9 +32,10 @@ SEVERAL = (
 
 def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **options):
     """The page and the prediction behind it. Nothing is refitted unless `options` say so."""
-    kit = read_kit(path)
-    prediction = predict(kit, split, stored, posteriors=True, **{"refit": False, **options})
-    return report_html(kit, split, prediction, stored, workers), prediction
+    prediction = predict(
+        read_kit(path), split, stored, posteriors=True, **{"refit": False, **options}
+    )
+    return report_html(prediction, workers), prediction
 
 
 shared_report = cache(report)  # for the session's kits, which never change

@@ -150,6 +150,9 @@ def test_results_make_data_frames(kit, params, forecasts):
     by_condition = pandas.DataFrame(result).set_index("condition")
     assert by_condition.loss_ratio["drift"] == result.by_condition["drift"].loss_ratio
     assert by_condition.queries.sum() == len(forecasts)
+    targets = pandas.read_csv(kit.file("validation", "targets.csv").path)
+    answers = pandas.DataFrame(model.read_answers(kit))
+    pandas.testing.assert_frame_equal(answers.drop(columns="condition"), targets, atol=1e-8)
     query_id = min(forecasts)
     assert tuple(pandas.DataFrame(forecasts)[query_id]) == forecasts[query_id]
     rows = pandas.DataFrame(forecasts.rows())

@@ -6,9 +6,16 @@ from random import Random
 import pytest
 
 from model.methods import baselines
-from model.methods.experts.hedge import next_forecast
-from model.methods.experts.learn import Replay, calibration_slope
-from model.methods.experts.panel import UNKNOWN, Memory, frequencies, size_panel, win_panels
+from model.methods.experts import (
+    UNKNOWN,
+    Memory,
+    Replay,
+    calibration_slope,
+    frequencies,
+    next_forecast,
+    size_panel,
+    win_panels,
+)
 from model.methods.payouts import nudged
 from model.rule import parity
 

@@ -164,5 +164,5 @@ def test_a_fault_in_it_is_a_clear_error(mine, train, line, message):
 
 def test_a_missing_file_or_an_unknown_name_is_refused(cli, small_kit):
     words = ("predict", "--data", small_kit, "--out", "-", "--method")
-    assert "lost.py: cannot read the method" in cli(*words, "lost.py", code=1).err
+    assert "lost.py: no such file" in cli(*words, "lost.py", code=1).err
     assert "or the path of your own .py file" in cli(*words, "magic", code=2).err

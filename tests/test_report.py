@@ -9,7 +9,7 @@ import pytest
 from report_pages import CHAIN, SEVERAL, TINY, TRUE_PARAMS, Page, report, shared_report, twisted
 
 from bench.truth import true_mechanism
-from model.api import diagnose, fit
+from model.api import diagnose, fit, forecast
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
@@ -25,7 +25,7 @@ from model.params import Origin, Params
 from model.prediction import predict
 from model.report.changes import changes, changes_card, novel_rules
 from model.report.charts import axis
-from model.report.episodes import Case, episode_data
+from model.report.episodes import episode_data
 from model.report.fitting import trace_card
 from model.report.rules import diagram, pair_map
 from model.report.scores import Bin, calibration
@@ -94,7 +94,7 @@ def test_episodes_show_the_posterior_and_so_the_hidden_truth(small_splits):
     for simulated in small_splits["validation"]:
         episode = simulated.episode
         found = posterior(episode, MAIN)
-        data = episode_data(MAIN, Case(episode, [m.forecast for m in found.machines], [], found))
+        data = episode_data(MAIN, episode, found, forecast(episode, TRUE_PARAMS), None)
         assert data["hot"] == pytest.approx([100 * p for p in found.hot], abs=0.5)
         assert list(data["conditions"].values()) == pytest.approx(found.conditions, abs=1e-4)
         if simulated.condition == "short_history":
@@ -141,7 +141,7 @@ def test_calibration_on_a_case_worked_by_hand(validation):
     cases = {"a": (0.02, 0), "b": (0.08, 3), "c": (1.0, 1)}
     queries = {key: answer._replace(outcome=outcome) for key, (_, outcome) in cases.items()}
     forecasts = {key: (1 - win, win, 0, 0, 0) for key, (win, _) in cases.items()}
-    bins = calibration(answers._replace(queries=queries), forecasts)
+    bins = calibration(replace(answers, queries=queries), forecasts)
     assert bins == [pytest.approx((0.05, 2, 0.05, 0.5)), (0.95, 1, 1.0, 1.0)]
     assert Bin(0.5, 10, 0.5, 0.8).interval() == pytest.approx((0.4902, 0.9433), abs=1e-4)
 

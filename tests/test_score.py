@@ -7,10 +7,11 @@ import pytest
 from kit_files import TEXTS, write_kit
 
 from model.contest import compare as comparing
-from model.contest.answers import Answer, Answers, read_answers, read_bayes
+from model.contest.answers import Answer, Answers, read_answers
 from model.contest.compare import compare
 from model.contest.kit import Metadata, read_kit
 from model.contest.score import CONDITIONS, score
+from model.contest.submission import read_forecasts
 from model.errors import HouseEdgeError
 
 SURE_LOSS, EVEN = (1.0, 0.0, 0.0, 0.0, 0.0), (0.5, 0.5, 0.0, 0.0, 0.0)
@@ -99,7 +100,7 @@ def test_a_perfect_reference_is_floored(tmp_path):
 
 def test_excess_swaps_the_truth_but_keeps_the_references_error(tmp_path):
     kit = read_kit(write_kit(tmp_path, {"bayes.csv": TEXTS["reference.csv"]}))
-    answers = read_answers(kit).with_truth(read_bayes(kit))
+    answers = read_answers(kit).with_truth(read_forecasts(kit.file("validation", "bayes.csv")))
     excess = score(answers, dict.fromkeys(answers.queries, EVEN)).mean_loss_ratio
     assert excess == pytest.approx((0.5 / (107 / 256) + 0.5 / (13 / 16)) / 2)
 

@@ -23,8 +23,13 @@ def pid(_):
     return os.getpid()
 
 
-def warn_and_refuse():
+def warn():
     warnings.warn("3 spins left out", Notice, stacklevel=1)
+    return os.getpid()
+
+
+def warn_and_refuse():
+    warn()
     raise HouseEdgeError("history.csv: bad")
 
 
@@ -66,11 +71,12 @@ def test_results_do_not_get_mixed_up(pair):
     assert (second(), first()) == (8, bytes(10**6))
 
 
-def test_errors_and_notices_come_back_and_the_worker_lives_on(pair):
-    other = pair.start(os.getpid)()
-    with pytest.warns(Notice, match="3 spins"), pytest.raises(HouseEdgeError, match="bad"):
-        pair.start(warn_and_refuse)()
-    assert pair.start(os.getpid)() == other != os.getpid()
+def test_notices_and_errors_come_back_once(pair):
+    with pytest.warns(Notice, match="3 spins") as caught:
+        assert pair.start(warn)() != os.getpid()
+        with pytest.raises(HouseEdgeError, match="bad"):
+            pair.start(warn_and_refuse)()
+    assert len(caught) == 2
 
 
 def test_a_bug_is_raised_here_and_only_here(pair, capfd):

@@ -18,7 +18,8 @@ COLLECT_EVERY = 20_000
 def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
     """Run a command and return its exit code. A script that is one command names it."""
     console = Console()
-    owns_process = argv is None
+    if owns_process := argv is None:
+        gc.set_threshold(COLLECT_EVERY)
     try:
         with (
             orderly_termination(exiting=owns_process),
@@ -27,9 +28,6 @@ def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: console.note(f"note: {message}")
             from .dispatch import dispatch  # only now is a Ctrl-C during the imports caught
 
-            if owns_process:
-                gc.set_threshold(COLLECT_EVERY)
-                gc.freeze()  # what the imports made need not be searched, even at the exit
             dispatch(list(sys.argv[1:] if argv is None else argv), command, console)
     except BrokenPipeError:
         console.abandon(sys.stdout)
@@ -39,4 +37,6 @@ def main(argv: Sequence[str] | None = None, command: str | None = None) -> int:
     except KeyboardInterrupt:
         console.note("interrupted")
         return INTERRUPTED
+    if owns_process:
+        gc.freeze()  # or the exit would search everything, several times
     return 0

@@ -1,10 +1,5 @@
-"""Simulate a kit, fit, predict, score and report, with nothing to download.
+"""The command that shows all the others at work."""
 
-DIR is left holding the kit (public and private), submission.csv,
-validation.csv and report.html.
-"""
-
-from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,20 +18,22 @@ from . import simulate
 from .console import Console
 from .parser import Parser
 
-EXAMPLE = "--out demo"
 
+def demo(parser: Parser, console: Console) -> None:
+    """Simulate a kit, fit, predict, score and report, with nothing to download.
 
-def add_arguments(parser: Parser) -> None:
+    DIR is left holding the kit (public and private), submission.csv,
+    validation.csv and report.html.
+    """
     about = "the folder to fill (default: demo)"
     parser.add("--out", default="demo", type=Path, metavar="DIR", help=about)
     simulate.add_world(parser, fewest_episodes=1)
     parser.add_method()
     parser.add_jobs()
+    args = parser.parse("--out demo")
 
-
-def run(args: Namespace, console: Console) -> None:
     refuse_others_results(args.out)
-    simulate.run(args, console)
+    simulate.write_world(args, console)
     kit = read_kit(args.out)
     with ExitStack() as stack, Workers(args.jobs) as workers:
         outputs = {n: stack.enter_context(Output(args.out / n, kit.paths())) for n in RESULTS}
@@ -58,4 +55,4 @@ def run(args: Namespace, console: Console) -> None:
         table = score(read_answers(kit), validation.forecasts).table()
         console.result(f"\nThe score on validation:\n{table}")
         console.progress("Drawing the report")
-        write(REPORT, "the report", report_html(kit, "validation", validation, None, workers))
+        write(REPORT, "the report", report_html(validation, workers))

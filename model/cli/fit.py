@@ -1,10 +1,6 @@
-"""Rediscover the rules and refit every constant, from the train split alone.
-
-Without one, the fit is on the histories of the split or log that is given.
-"""
+"""The command that writes the parameters."""
 
 import os
-from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,19 +15,21 @@ from .console import Console
 from .forecasting import DEFAULT_PARAMS
 from .parser import Parser, method_files
 
-EXAMPLE = "--data public"
 USUAL_KITS = ("/data", "./public")
 
 
-def add_arguments(parser: Parser) -> None:
+def fit(parser: Parser, console: Console) -> None:
+    """Rediscover the rules and refit every constant, from the train split alone.
+
+    Without one, the fit is on the histories of the split or log that is given.
+    """
     parser.add_data(default=" or ".join(USUAL_KITS))
     about = "the parameters to write; - is stdout (default: params.json)"
     parser.add("--out", metavar="P", help=about)
     parser.add_method()
     parser.add_jobs()
+    args = parser.parse("--data public")
 
-
-def run(args: Namespace, console: Console) -> None:
     kit = read_kit(_usual_kit() if args.data is None else args.data)
     if args.out is None:
         refuse_foreign_file(DEFAULT_PARAMS)

@@ -1,10 +1,5 @@
-"""Take a kit to a finished entry: fit if needed, predict, verify and write.
+"""The command that builds an entry."""
 
-submission.csv goes beside --out. Neither file is written unless the rerun
-repeats the submission.
-"""
-
-from argparse import Namespace
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,14 +9,18 @@ from ..entry.pack import TIME_BOUND, build, rehearse, validation_score, verdict_
 from ..entry.verify import TIME_LIMIT
 from ..support.workers import Workers
 from .console import Console
-from .forecasting import inputs, predict, stored_params
+from .forecasting import inputs, predicted
 from .parser import Parser, whole_number
 
-EXAMPLE = '--data adaptation.zip --out entry.zip --team "My team"'
 NO_TEAM = "(not given)"
 
 
-def add_arguments(parser: Parser) -> None:
+def pack(parser: Parser, console: Console) -> None:
+    """Take a kit to a finished entry: fit if needed, predict, verify and write.
+
+    submission.csv goes beside --out. Neither file is written unless the rerun
+    repeats the submission.
+    """
     parser.add_data()
     parser.add("--out", required=True, type=Path, metavar="F", help="the .zip to write")
     parser.add("--team", metavar="T", help="your team's name, for the entry's README")
@@ -33,17 +32,17 @@ def add_arguments(parser: Parser) -> None:
     seconds = whole_number(1, TIME_LIMIT)
     parser.add("--timeout", type=seconds, default=TIME_BOUND, metavar="SECONDS", help=about)
     parser.add_forecasting()
+    parser.set_defaults(split="test")
+    args = parser.parse('--data adaptation.zip --out entry.zip --team "My team"')
 
-
-def run(args: Namespace, console: Console) -> None:
     kit = read_kit(args.data)
     destination = Destination(args.out, inputs(args, kit), args.force)
     destination.try_out()
     kit.metadata()  # the README needs it, so a kit without it fails before the work
     with Workers(args.jobs) as workers:
-        prediction = predict(args, kit, "test", stored_params(args), workers, console)
-        entry = build(kit, prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
+        prediction = predicted(args, kit, workers, console)
         verdict = workers.start(verdict_line, prediction)
+        entry = build(prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
         console.progress("Rerunning the entry")
         outcome = f"Verified: {rehearse(entry, kit)}.\n{verdict()}\n"
         outcome += validation_score(kit, prediction.params, workers)

@@ -8,39 +8,40 @@ from pathlib import Path
 from ..contest.kit import SPLITS, Kit
 from ..methods.registry import METHOD_NAMES, check_name
 from ..version import VERSION
+from .console import Console
 
 MOST_JOBS = 64
 
 
 class Parser(ArgumentParser):
-    """A parser whose help opens with an example."""
+    """A command's arguments. Its help opens with an example."""
 
-    def __init__(self, program: str, example: str, about: str | None) -> None:
+    def __init__(self, program: str, about: str, argv: list[str], console: Console) -> None:
         layout = RawDescriptionHelpFormatter
         super().__init__(program, description=about, formatter_class=layout, add_help=False)
-        self.example = f"{program} {example}"
+        self._argv, self._console = argv, console
         # Unlike the parser's own, a group's add_argument skips the slow imports for drawing help.
         self.add = self.add_argument_group("arguments").add_argument
         self.add("-h", "--help", action="help", help="show this help and exit")
         self.add("--version", action="version", version=f"house-edge {VERSION}")
 
+    def parse(self, example: str) -> Namespace:
+        self.example = example
+        self.add("-q", "--quiet", action="store_true", help="show no progress")
+        args = self.parse_args(self._argv)
+        self._console.quiet = args.quiet
+        return args
+
     def format_help(self) -> str:
-        return f"example: {self.example}\n\n{super().format_help()}"
+        return f"example: {self.prog} {self.example}\n\n{super().format_help()}"
 
     def add_data(self, default: str = "") -> None:
         about = "a kit (its ZIP, its public folder, the one above, or a split's), or a bare log"
         about += default and f" (default: {default})"
         self.add("--data", required=not default, metavar="KIT", help=about)
 
-    def add_out(self, what: str) -> None:
-        self.add("--out", required=True, metavar="F", help=f"{what} to write; - is stdout")
-
     def add_split(self) -> None:
         self.add("--split", choices=SPLITS, help="the split to work on (default: test)")
-
-    def add_scored_split(self) -> None:
-        about = "the split that was forecast; test needs a simulated kit (default: validation)"
-        self.add("--split", choices=("validation", "test"), default="validation", help=about)
 
     def add_method(self) -> None:
         about = f"{', '.join(METHOD_NAMES)}, or your own .py file (default: chosen by the fit)"

@@ -1,10 +1,4 @@
-"""Write a whole kit in the contest's format, into DIR/public.
-
-The seed, the world and the test split's answers go into DIR/private.
-
-A kit that simulate did not make, or that has been edited since, is never
-overwritten.
-"""
+"""The command that makes a kit."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -14,12 +8,18 @@ from ..simulate.worlds import WORLDS, EpisodeCounts, read_world
 from .console import Console
 from .parser import Parser, whole_number
 
-EXAMPLE = "--out practice --world adaptation --seed 7"
 
+def simulate(parser: Parser, console: Console) -> None:
+    """Write a whole kit in the contest's format, into DIR/public.
 
-def add_arguments(parser: Parser) -> None:
+    The seed, the world and the test split's answers go into DIR/private.
+
+    A kit that simulate did not make, or that has been edited since, is never
+    overwritten.
+    """
     parser.add("--out", required=True, type=Path, metavar="DIR", help="the kit's folder")
     add_world(parser, fewest_episodes=0)
+    write_world(parser.parse("--out practice --world adaptation --seed 7"), console)
 
 
 def add_world(parser: Parser, fewest_episodes: int) -> None:
@@ -27,16 +27,12 @@ def add_world(parser: Parser, fewest_episodes: int) -> None:
     parser.add("--world", default="main", metavar="W", help=about)
     about = "the same world and seed give the same kit (default: 0)"
     parser.add("--seed", type=int, default=0, metavar="N", help=about)
-    parser.add(
-        "--episodes",
-        nargs=3,
-        type=whole_number(fewest_episodes, 100_000),
-        metavar=("TRAIN", "VALIDATION", "TEST"),
-        help="how many episodes each split has (default: the world's)",
-    )
+    about = "how many episodes each split has (default: the world's)"
+    count, splits = whole_number(fewest_episodes, 100_000), ("TRAIN", "VALIDATION", "TEST")
+    parser.add("--episodes", nargs=3, type=count, metavar=splits, help=about)
 
 
-def run(args: Namespace, console: Console) -> None:
+def write_world(args: Namespace, console: Console) -> None:
     world = read_world(args.world, args.episodes and EpisodeCounts(*args.episodes))
     console.progress(f"Simulating {sum(world.episodes):,} episodes")
     public = write_kit(args.out, world, args.seed)

@@ -1,11 +1,12 @@
 """A split's answers. They are for scoring only: no forecaster imports this module."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..episode import Forecast
+from ..episode import PAYOUTS, Forecast
 from ..errors import HouseEdgeError
 from ..support.schema import from_data
 from .files import File
@@ -13,6 +14,8 @@ from .kit import ANSWERS, METADATA, PRIVATE, Kit, Metadata, read_json
 from .queries import Query, expect_same_queries, read_per_query
 from .submission import PROBABILITY_COLUMNS, parse_forecast, read_forecasts
 from .table import Table
+
+TARGET_COLUMNS = ("outcome", *PROBABILITY_COLUMNS)
 
 
 class Answer(NamedTuple):
@@ -26,17 +29,24 @@ class Answer(NamedTuple):
     outcome: int  # an index into PAYOUTS
 
 
-class Answers(NamedTuple):
-    """All that the score of a split depends on."""
+@dataclass(frozen=True)
+class Answers:
+    """All that the score of a split depends on. Iterating gives a row for each query."""
 
     metadata: Metadata
     queries: dict[str, Answer]  # by query ID, sorted
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for query_id, (episode_id, condition, truth, _, _, outcome) in self.queries.items():
+            ids = {"query_id": query_id, "episode_id": episode_id, "condition": condition}
+            chances = dict(zip(PROBABILITY_COLUMNS, truth, strict=True))
+            yield {**ids, **chances, "outcome": PAYOUTS[outcome]}
 
     def with_truth(self, forecasts: Mapping[str, Forecast]) -> "Answers":
         """Other truths for E, with B unchanged. Given the Bayes forecasts, R is the excess."""
         expect_same_queries("the forecasts", forecasts, self.queries)
         queries = {key: old._replace(truth=forecasts[key]) for key, old in self.queries.items()}
-        return self._replace(queries=queries)
+        return Answers(self.metadata, queries)
 
     def read_forecasts(self, path: Path | str | File) -> dict[str, Forecast]:
         """The forecasts in a file, which must be for exactly these queries."""
@@ -57,22 +67,19 @@ def read_answers(kit: Kit, split: str = "validation") -> Answers:
         raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries, so nothing to score")
     is_private = split == "test" and not kit.has_answers(split)
     files = _private_files(kit) if is_private else {name: kit.file(split, name) for name in ANSWERS}
-    targets = _read_targets(files["targets.csv"], queries)
-    references = _read_kit_forecasts(files["reference.csv"], queries)
+    targets = read_per_query(files["targets.csv"], TARGET_COLUMNS, _target, queries)
+    references = read_per_query(
+        files["reference.csv"], PROBABILITY_COLUMNS, parse_forecast, queries
+    )
     conditions = _read_conditions(files["conditions.csv"], queries)
     answers = {}
     for query_id, query in sorted(queries.items()):
-        (truth, outcome), reference = targets[query_id], references[query_id]
+        (truth, outcome), (reference, _) = targets[query_id], references[query_id]
         error = query_error(reference, truth)
         answers[query_id] = Answer(
             query.episode_id, conditions[query_id], truth, reference, error, outcome
         )
     return Answers(kit.metadata(), answers)
-
-
-def read_bayes(kit: Kit, split: str = "validation") -> dict[str, Forecast]:
-    """The Bayes forecasts, which only kits made for benchmarks have."""
-    return _read_kit_forecasts(kit.file(split, "bayes.csv"), kit.queries(split))
 
 
 def _private_files(kit: Kit) -> dict[str, File]:
@@ -92,27 +99,15 @@ def _private_files(kit: Kit) -> dict[str, File]:
     return files
 
 
-def _read_targets(file: File, queries: dict[str, Query]) -> dict[str, tuple[Forecast, int]]:
-    def convert(table: Table, cells: list[str]) -> tuple[Forecast, int]:
-        return parse_forecast(table, cells[1:])[0], table.outcome("outcome", cells[0])
-
-    targets = read_per_query(file, ("outcome", *PROBABILITY_COLUMNS), convert)
-    expect_same_queries(str(file), targets, queries)
-    return targets
-
-
-def _read_kit_forecasts(file: File, queries: dict[str, Query]) -> dict[str, Forecast]:
-    rows = read_per_query(file, PROBABILITY_COLUMNS, parse_forecast)
-    expect_same_queries(str(file), rows, queries)
-    return {query_id: forecast for query_id, (forecast, _) in rows.items()}
+def _target(table: Table, cells: list[str]) -> tuple[Forecast, int]:
+    return parse_forecast(table, cells[1:])[0], table.outcome("outcome", cells[0])
 
 
 def _read_conditions(file: File, queries: dict[str, Query]) -> dict[str, str]:
     def convert(table: Table, cells: list[str]) -> tuple[str, int]:
         return table.name("condition", cells[0]).lower(), table.line
 
-    rows = read_per_query(file, ["condition"], convert)
-    expect_same_queries(str(file), rows, queries)
+    rows = read_per_query(file, ["condition"], convert, queries)
     firsts: dict[str, tuple[str, int]] = {}
     for query_id, (condition, line) in rows.items():
         first, first_line = firsts.setdefault(queries[query_id].episode_id, (condition, line))

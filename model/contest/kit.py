@@ -109,11 +109,11 @@ class Kit(NamedTuple):
         return file
 
 
-def read_json(file: File) -> object:
+def read_json(file: File, limit: int = MAX_METADATA_BYTES) -> object:
     with file.open() as stream:
-        content = stream.read(MAX_METADATA_BYTES + 1)
-    if len(content) > MAX_METADATA_BYTES:
-        raise HouseEdgeError(f"{file}: too large, expected at most {MAX_METADATA_BYTES:,} bytes")
+        content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise HouseEdgeError(f"{file}: too large, expected at most {limit:,} bytes")
     return parse_json(content, str(file))
 
 

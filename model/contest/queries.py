@@ -22,9 +22,12 @@ class Query(NamedTuple):
 
 
 def read_per_query(
-    source: Source, columns: Sequence[str], convert: Callable[[Table, list[str]], T]
+    source: Source,
+    columns: Sequence[str],
+    convert: Callable[[Table, list[str]], T],
+    query_ids: Collection[str] | None = None,
 ) -> dict[str, T]:
-    """By query ID, what `convert` makes of the row's cells in `columns`."""
+    """By query ID, what `convert` makes of the row's cells. It must have just any `query_ids`."""
     values: dict[str, T] = {}
     lines: dict[str, int] = {}
     with open_table(source, ("query_id", *columns)) as table:
@@ -35,6 +38,8 @@ def read_per_query(
             if len(values) == MAX_QUERIES:
                 raise table.error(f"too many queries, expected at most {MAX_QUERIES:,} in a split")
             values[query_id], lines[query_id] = convert(table, cells), table.line
+    if query_ids is not None:
+        expect_same_queries(str(source), values, query_ids)
     return values
 
 
@@ -45,11 +50,7 @@ def read_queries(source: Source) -> dict[str, Query]:
 
 def read_labels(source: Source, query_ids: Collection[str]) -> dict[str, int]:
     """The outcome of each query."""
-    labels = read_per_query(
-        source, ["outcome"], lambda table, row: table.outcome("outcome", row[0])
-    )
-    expect_same_queries(str(source), labels, query_ids)
-    return labels
+    return read_per_query(source, ["outcome"], lambda t, row: t.outcome("outcome", *row), query_ids)
 
 
 def expect_same_queries(name: str, found: Collection[str], expected: Collection[str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..episode import Forecast
 from ..errors import HouseEdgeError
+from ..support.schema import to_data
 from .answers import Answer, Answers, query_error
 from .queries import expect_same_queries
 from .submission import as_forecasts
@@ -115,14 +116,7 @@ def aligned(rows: Iterable[Sequence[str]]) -> str:
 
 def json_text(record: Any) -> str:
     """A record as JSON. Unlike parameters, a score keeps all of its digits."""
-
-    def plain(value: Any) -> Any:
-        fields = value._asdict() if hasattr(value, "_asdict") else value
-        if isinstance(fields, dict):
-            return {name: plain(field) for name, field in fields.items()}
-        return value
-
-    return json.dumps(plain(record), indent=2) + "\n"
+    return json.dumps(to_data(record, digits=17), indent=2) + "\n"
 
 
 def _condition_score(episodes: list[EpisodeScore]) -> ConditionScore:

@@ -3,11 +3,13 @@
 import math
 import reprlib
 import warnings
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from itertools import chain, starmap
+from typing import Any, Self
 
-from ..episode import PAYOUTS, Forecast
+from ..episode import PAYOUTS, Episode, Forecast
 from ..errors import HouseEdgeError, Notice
 from .queries import read_per_query
 from .table import Table, as_source
@@ -18,10 +20,23 @@ SUM_TOLERANCE = 1e-6  # the organizers'
 ROUNDING_TOLERANCE = 0.003  # ours, in reading: enough for a file rounded to three decimals
 DECIMALS = 9
 SMALLEST = 1e-9
+ROW = "%s" + f",%.{DECIMALS}f" * len(PAYOUTS)
 
 
 class Forecasts(dict[str, Forecast]):
     """Each query's forecast, by its ID."""
+
+    @classmethod
+    def of(cls, episodes: Iterable[Episode], by_episode: Iterable[Iterable[Forecast]]) -> Self:
+        """From each episode's forecasts, in the order of its machines."""
+        query_ids = Counter(m.query_id for episode in episodes for m in episode.machines)
+        for query_id, count in query_ids.items():
+            if count > 1:
+                raise HouseEdgeError(
+                    f"{count} machines share the query ID {query_id!r}, expected one each; "
+                    "give them IDs of their own, or forecast their episodes in separate calls"
+                )
+        return cls(zip(query_ids, chain(*by_episode), strict=True))
 
     def rows(self) -> list[dict[str, Any]]:
         """With a submission's columns, for a data frame, which makes a dict's keys its columns.
@@ -39,12 +54,13 @@ def submission_text(forecasts: Any) -> str:
     query_id,p_0,p_1,p_2,p_5,p_20
     q,0.750000000,0.250000000,0.000000001,0.000000001,0.000000001
     """
+    rows = starmap(submission_row, sorted(as_forecasts(forecasts).items()))
+    return "\n".join([",".join(COLUMNS), *rows, ""])
+
+
+def submission_row(query_id: str, forecast: Forecast) -> str:
     # Each value is rounded on its own: spreading the remainder would magnify a last-bit change.
-    template = "%s" + f",%.{DECIMALS}f" * len(PAYOUTS) + "\n"
-    lines = [",".join(COLUMNS) + "\n"]
-    for query_id, forecast in sorted(as_forecasts(forecasts).items()):
-        lines.append(template % (query_id, *[p if p > SMALLEST else SMALLEST for p in forecast]))
-    return "".join(lines)
+    return ROW % (query_id, *[p if p > SMALLEST else SMALLEST for p in forecast])
 
 
 def as_forecasts(given: Any) -> dict[str, Forecast]:

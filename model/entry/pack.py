@@ -46,9 +46,9 @@ class Entry(NamedTuple):
     seconds: int  # the bound on the rerun's time
 
 
-def build(kit: Kit, prediction: Prediction, team: str, seconds: int, allow_doubtful: bool) -> Entry:
+def build(prediction: Prediction, team: str, seconds: int, allow_doubtful: bool) -> Entry:
     """The entry for a prediction of the kit's test split. It is true once `rehearse` has passed."""
-    provenance = trace(kit, prediction)
+    provenance = trace(prediction)
     doubts = [*provenance.doubts(), *prediction.doubts]
     if doubts and not allow_doubtful:
         raise HouseEdgeError(
@@ -62,16 +62,8 @@ def build(kit: Kit, prediction: Prediction, team: str, seconds: int, allow_doubt
     own = method_code(prediction.params.file)
     flags = [word for name in own for word in ("--method", name)]
     recipe = PINNED_RECIPE._replace(command=(*PINNED_RECIPE.command, *flags))
-    account = readme(
-        team,
-        provenance,
-        submission=submission,
-        fingerprint=fingerprint,
-        command=recipe.command,
-        own_file=next(iter(own), None),
-        seconds=seconds,
-        doubts=doubts,
-    )
+    facts = {"checksum": sha256(submission).hexdigest(), "fingerprint": fingerprint}
+    account = readme(provenance, doubts, team, recipe.command, seconds=seconds, **facts)
     files = {
         **entry_code(),
         **own,

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..contest.kit import Kit, Metadata
+from ..contest.kit import Metadata
 from ..errors import HouseEdgeError
 from ..params import Params
 from ..prediction import Prediction
@@ -57,10 +57,10 @@ class Provenance(NamedTuple):
         return f"{code} No record says whether `params.json` is from the main round."
 
 
-def trace(kit: Kit, prediction: Prediction) -> Provenance:
+def trace(prediction: Prediction) -> Provenance:
     """The provenance of the parameters behind a prediction of the kit's test split."""
-    params = prediction.params
+    kit, params = prediction.kit, prediction.params
     split = "test" if params.is_fitted_on(prediction.episodes) else None
     with suppress(HouseEdgeError):  # pinned parameters need no train split
-        split = "train" if params.is_fitted_on(kit.episodes("train")) else split
+        split = "train" if params.is_fitted_on(prediction.train or kit.episodes("train")) else split
     return Provenance(params, kit.metadata(), split)

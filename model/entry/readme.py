@@ -3,7 +3,6 @@
 import sys
 import sysconfig
 from collections.abc import Sequence
-from hashlib import sha256
 from textwrap import fill
 
 from ..version import VERSION
@@ -80,25 +79,20 @@ SIMULATED = (
 
 
 def readme(
-    team: str,
     provenance: Provenance,
-    *,
-    submission: bytes,
-    fingerprint: str,
-    command: Sequence[str],
-    own_file: str | None,
-    seconds: int,
     doubts: Sequence[str],
+    team: str,
+    command: Sequence[str],
+    **facts: object,
 ) -> str:
     """The organizers' template, filled in. No figure in it varies from run to run."""
+    own_file = provenance.params.file and command[-1]
     allowed = f"It was packed with `--allow-doubtful`, although:\n\n{_block(doubts)}"
     return TEMPLATE.format(
         # Under an ASCII locale, the bytes of a UTF-8 argument arrive as escapes.
         team=_one_line(team.encode(errors="surrogateescape").decode(errors="replace")),
         round=_one_line(provenance.metadata.round),
         season_id=_one_line(provenance.metadata.season_id),
-        checksum=sha256(submission).hexdigest(),
-        fingerprint=fingerprint,
         command=" ".join(command),
         action=OWN_METHOD.format(own_file) if own_file else OUR_METHOD,
         flag=f" --method {own_file}" if own_file else "",
@@ -110,9 +104,9 @@ def readme(
         method=_one_line(provenance.params.method),
         platform=sysconfig.get_platform(),
         python=sys.implementation.name,
-        seconds=seconds,
         doubts=allowed if doubts else NO_DOUBTS,
         version=VERSION,
+        **facts,
     )
 
 

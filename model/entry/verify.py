@@ -4,13 +4,11 @@ import warnings
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 from ..contest.files import File
 from ..contest.kit import METADATA, SPLIT_FILES, Kit
 from ..contest.submission import PROBABILITY_COLUMNS, read_forecasts
-from ..episode import Forecast
 from ..errors import HouseEdgeError, Notice
 from .check import check_csv
 from .faults import Fault
@@ -22,22 +20,19 @@ TOLERANCE = 1e-8
 TIME_LIMIT = 30 * 60  # seconds
 REQUIREMENTS = "requirements.txt"
 CANNOT_REHEARSE = f"we cannot rehearse an entry with a {REQUIREMENTS}: we install no packages"
+WORST_ROW = (
+    "the worst row is {1}, whose {2} is {3:.12g} in the submission and {4:.12g} in the rerun, "
+    "{0:.2g} apart"
+)
 
 
-class Gap(NamedTuple):
-    """How far one value of the rerun is from the submission's."""
-
-    size: float
-    query_id: str
-    column: str
-    submitted: float
-    repeated: float
-
-    def __str__(self) -> str:
-        return (
-            f"the worst row is {self.query_id}, whose {self.column} is {self.submitted:.12g} in "
-            f"the submission and {self.repeated:.12g} in the rerun, {self.size:.2g} apart"
-        )
+def check_either(path: Path, kit: Kit, split: str) -> list[Fault]:
+    """The faults of a ZIP or a CSV, whichever the file is."""
+    if not (path.suffix.lower() == ".zip" or (path.is_file() and is_zipfile(path))):
+        return check_csv(path, kit, split)
+    if not (faults := check_zip(path)):
+        _note_omissions(path, kit)
+    return faults
 
 
 def verify(
@@ -52,8 +47,7 @@ def verify(
     _accept(str(submission), check_csv(submission, kit))
     if _needs_packages(entry):
         raise HouseEdgeError(f"{entry} and {submission} pass the checks, but {CANNOT_REHEARSE}")
-    submitted = submission.read_bytes()
-    note_omissions(entry, kit, submitted)
+    _note_omissions(entry, kit, submission.read_bytes())
     with scratch_folder() as root:
         _copy_kit(kit, root / "data")
         if main_kit:
@@ -68,14 +62,20 @@ def verify(
 def _compare(submission: Path, output: Path, kit: Kit) -> str:
     if not output.is_file():
         raise RerunError(f"the rerun ended without writing /output/{SUBMISSION}")
-    _accept("the rerun's output", check_csv(output, kit))
     if output.read_bytes() == submission.read_bytes():
         return "the rerun gives the submission, byte for byte"
-    gaps = _gaps(read_forecasts(submission), read_forecasts(output))  # rescaled, like theirs
-    worst = max(gaps, default=None)
-    if rows := len({gap.query_id for gap in gaps if gap.size > TOLERANCE}):
+    _accept("the rerun's output", check_csv(output, kit))
+    submitted, repeated = map(read_forecasts, (submission, output))  # rescaled, like theirs
+    gaps = [
+        (abs(p - q), query_id, column, p, q)
+        for query_id, row in submitted.items()
+        for column, p, q in zip(PROBABILITY_COLUMNS, row, repeated[query_id], strict=True)
+        if p != q
+    ]
+    worst = WORST_ROW.format(*max(gaps)) if gaps else "every value is the same"
+    if rows := len({query_id for size, query_id, *_ in gaps if size > TOLERANCE}):
         raise RerunError(f"rows that differ by more than {TOLERANCE:g}: {rows:,}; {worst}")
-    return f"the rerun matches within {TOLERANCE:g}; {worst or 'every value is the same'}"
+    return f"the rerun matches within {TOLERANCE:g}; {worst}"
 
 
 def _needs_packages(entry: Path) -> bool:
@@ -84,7 +84,7 @@ def _needs_packages(entry: Path) -> bool:
     return any(line.partition(b"#")[0].strip() for line in text.splitlines())
 
 
-def note_omissions(entry: Path, kit: Kit, submission: bytes | None = None) -> None:
+def _note_omissions(entry: Path, kit: Kit, submission: bytes | None = None) -> None:
     """Warn of what no check covers: packages, and facts that the README, free text, lacks."""
     if _needs_packages(entry):
         warnings.warn(CANNOT_REHEARSE, Notice, stacklevel=2)
@@ -122,12 +122,3 @@ def _chunks(file: File) -> Iterator[bytes]:
     with file.open() as source:
         while chunk := source.read(1 << 20):
             yield chunk
-
-
-def _gaps(submitted: dict[str, Forecast], repeated: dict[str, Forecast]) -> list[Gap]:
-    return [
-        Gap(abs(p - q), query_id, column, p, q)
-        for query_id, row in submitted.items()
-        for column, p, q in zip(PROBABILITY_COLUMNS, row, repeated[query_id], strict=True)
-        if p != q
-    ]

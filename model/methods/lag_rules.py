@@ -1,9 +1,9 @@
 """The rules that the Beta-Binomial mixture and the experts follow: a split's, and a machine's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 
-from ..episode import Episode
+from ..episode import Episode, first
 from ..fast.bayes_factors import match
 from ..fast.bits import SpinSets
 from ..rule import Rule
@@ -12,14 +12,10 @@ from ..support.workers import SERIAL
 SHORTLIST = 4  # the most rules that a machine weighs, so that many cost no more than a usual kit's
 
 
-def sample(episodes: Iterable[Episode], ticks: int) -> Iterator[Episode]:
+def sample(episodes: Iterable[Episode], ticks: int) -> Sequence[Episode]:
     """The first episodes with any spins, until their machines have run for about `ticks`."""
-    for episode in episodes:
-        if ticks <= 0:
-            return
-        if episode.seen_spins():
-            ticks -= episode.cutoff * len(episode.machines)
-            yield episode
+    played = [episode for episode in episodes if episode.seen_spins()]
+    return first(played, ticks, lambda episode: episode.cutoff * len(episode.machines))
 
 
 def discovered(episodes: Iterable[Episode]) -> dict[Rule, float]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from ..contest.files import reading
 from ..contest.submission import as_forecast
 from ..episode import Episode, Forecast
 from ..errors import HouseEdgeError
@@ -28,10 +29,8 @@ class OwnMethod(NamedTuple):
 
     @classmethod
     def read(cls, path: str) -> "OwnMethod":
-        try:
+        with reading(path):
             source = Path(path).read_bytes().replace(b"\r\n", b"\n")  # git may change line ends
-        except OSError as error:
-            raise HouseEdgeError(f"{path}: cannot read the method: {error.strerror}") from None
         return cls(path, sha256(source).hexdigest(), source)
 
     @property

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from math import fsum, log
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..contest.answers import Answer, query_error
-from ..contest.submission import SMALLEST, submission_text
+from ..contest.answers import Answers, query_error
+from ..contest.submission import SMALLEST, Forecasts, submission_row
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
 from ..inference.posterior import MachinePosterior, Posterior
 from ..mechanism import Mechanism
@@ -18,18 +18,16 @@ RULES_SHOWN = 3
 FAINTEST = 5e-4  # a smaller probability would not show
 
 
-class Case(NamedTuple):
-    """An episode, with each machine's forecast and, if the split has them, its answer."""
-
-    episode: Episode
-    forecasts: list[Forecast]
-    answers: list[Answer]
-    posterior: Posterior | None
-
-
-def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
+def episode_data(
+    mechanism: Mechanism | None,
+    episode: Episode,
+    found: Posterior | None,
+    by_query: Forecasts,
+    known: Answers | None,
+) -> Data:
     """What there is to show. Only the joint model has a mechanism, and so a posterior."""
-    episode, forecasts, answers, found = case
+    forecasts = [by_query[machine.query_id] for machine in episode.machines]
+    answers = [known.queries[machine.query_id] for machine in episode.machines] if known else []
     machines = list(map(_machine, episode.machines, forecasts))
     data: Data = {"id": episode.episode_id, "cutoff": episode.cutoff, "seen": episode.seen_spins()}
     data["short"] = episode.is_short()
@@ -46,11 +44,12 @@ def episode_data(mechanism: Mechanism | None, case: Case) -> Data:
         conditions = named_conditions(mechanism, found.conditions)
         data["conditions"] = {name: round(p, 4) for name, p in conditions.items()}
         data["hot"] = [round(100 * p) for p in found.hot] if mechanism.hot_effect else None
+        terms = [*parts(mechanism)]
         for machine, forecast, own in zip(machines, forecasts, found.machines, strict=True):
             machine["odd"] = round(own.odd, 4)
             machine["rules"] = _rules(mechanism, own)
             machine["change"] = _change(own)
-            machine["terms"] = _terms(mechanism, own, forecast)
+            machine["terms"] = _terms(terms, own, forecast)
     return data | {"machines": sorted(machines, key=lambda machine: machine["id"])}
 
 
@@ -60,7 +59,7 @@ def _machine(machine: Machine, forecast: Forecast) -> Data:
         "kind": machine.kind,
         "signal": machine.signal,
         "spins": machine.spins.translate(SPIN_LETTERS).decode(),
-        "row": submission_text({machine.query_id: forecast}).splitlines()[-1],
+        "row": submission_row(machine.query_id, forecast),
     }
 
 
@@ -79,13 +78,13 @@ def _change(machine: MachinePosterior) -> Data:
     return {"chance": round(fsum(by_tick.values()), 4), "ticks": visible}
 
 
-def _terms(mechanism: Mechanism, machine: MachinePosterior, forecast: Forecast) -> Data:
+def _terms(names: list[str], machine: MachinePosterior, forecast: Forecast) -> Data:
     """The posterior mean of each term of the win rule at the cutoff.
 
     The forecast averages probabilities, not log-odds. What that changes is the last term, so
     that the terms add up to the forecast's own log-odds.
     """
-    means = {name: machine.terms[name] for name in parts(mechanism) if name in machine.terms}
+    means = {name: machine.terms[name] for name in names if name in machine.terms}
     loss, win = (max(p, SMALLEST) for p in (forecast[LOSS], 1 - forecast[LOSS]))
     means["uncertainty"] = log(win / loss) - fsum(means.values())
     return dict(zip(means, _rounded([*means.values()]), strict=True))

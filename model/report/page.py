@@ -5,6 +5,7 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 from itertools import zip_longest
+from operator import itemgetter
 from string import Template
 
 from .. import api
@@ -22,7 +23,7 @@ from ..support.workers import Workers
 from ..version import VERSION
 from . import summary, trust
 from .changes import changes_card
-from .episodes import Case, Data, episode_data
+from .episodes import Data, episode_data
 from .equation import parts
 from .markup import Content, Html, card, join
 from .scores import baseline_scores, score_cards, validation_card
@@ -37,15 +38,16 @@ WITH_ANSWERS = "How close the forecasts come to the true probabilities."
 WITHOUT_ANSWERS = "This split has no answers, so the forecaster is judged on what else is known."
 
 
-def report_html(
-    kit: Kit, split: str, prediction: Prediction, stored: Params | None, workers: Workers
-) -> str:
-    """The page for a prediction with posteriors. `stored` is what it started from, if anything."""
+def report_html(prediction: Prediction, workers: Workers) -> str:
+    """The page for a prediction with posteriors."""
+    kit, split, stored = prediction.kit, prediction.split, prediction.stored
     params, forecasts = prediction.params, prediction.forecasts
     answers = read_answers(kit, split) if forecasts and kit.has_answers(split) else None
-    scoring = workers.start(_scores, kit, prediction, answers) if answers else None
+    scoring = workers.start(_scores, prediction, answers) if answers else None
     mechanism = params.state if params.method == JOINT else None
-    episodes = [episode_data(mechanism, case) for case in _cases(prediction, answers)]
+    cases = zip_longest(prediction.episodes, prediction.posteriors)
+    episodes = [episode_data(mechanism, each, own, forecasts, answers) for each, own in cases]
+    episodes.sort(key=itemgetter("id"))
     diagnosis = api.diagnose(prediction.episodes, params, workers)
     scores = scoring() if scoring else {}
     if answers:
@@ -78,22 +80,10 @@ def _replaced(stored: Params, used: Params) -> bool:
     return stored.state != used.state if stored.method == used.method else chosen
 
 
-def _cases(prediction: Prediction, answers: Answers | None) -> list[Case]:
-    cases = [
-        Case(
-            episode,
-            [prediction.forecasts[machine.query_id] for machine in episode.machines],
-            [answers.queries[machine.query_id] for machine in episode.machines] if answers else [],
-            posterior,
-        )
-        for episode, posterior in zip_longest(prediction.episodes, prediction.posteriors)
-    ]
-    return sorted(cases, key=lambda case: case.episode.episode_id)
-
-
-def _scores(kit: Kit, prediction: Prediction, answers: Answers) -> dict[str, Score]:
+def _scores(prediction: Prediction, answers: Answers) -> dict[str, Score]:
     """The baselines count train's payouts or, without any, those of the histories forecast."""
-    train = kit.episodes("train", labels=True) if kit.has("train") else []
+    kit = prediction.kit
+    train = prediction.train or (kit.episodes("train", labels=True) if kit.has("train") else [])
     state = baselines.fit(train if any(e.seen_spins() for e in train) else prediction.episodes)
     ours = {prediction.params.method: score(answers, prediction.forecasts)}
     return baseline_scores(answers, prediction.episodes, state) | ours
@@ -103,7 +93,7 @@ def _validation(kit: Kit, params: Params, workers: Workers) -> Html:
     """A card with the score of the same parameters on the validation split, or why it has none."""
     reason = "The kit has no validation split with answers."
     try:
-        if kit.has(VALIDATION) and kit.has_answers(VALIDATION):
+        if kit.has_answers(VALIDATION):
             forecasts = api.forecast(kit.episodes(VALIDATION), params, workers)
             return validation_card(score(read_answers(kit, VALIDATION), forecasts))
     except HouseEdgeError as error:  # it is not the split that was asked for

@@ -1,21 +1,21 @@
 """The section on the score, for a split with answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
 from math import sqrt
 from typing import NamedTuple
 
 from ..contest.answers import Answers, query_error
 from ..contest.score import Score, mean, points, score
-from ..episode import LOSS, PAYOUTS, Episode, Forecast
+from ..contest.submission import Forecasts
+from ..episode import LOSS, PAYOUTS, Episode
 from ..methods import baselines
 from ..methods.registry import REFERENCE
 from ..support.numerics import argmax
 from .charts import Plot, meter, probability_axis
-from .markup import Html, card, episode_link, join, legend, row, table, tag
+from .markup import Html, card, episode_link, legend, row, table, tag
 from .text import condition_name, counted
 
-Forecasts = Mapping[str, Forecast]
 BINS = 10
 WORST = 10
 Z_95 = 1.96
@@ -41,12 +41,11 @@ def baseline_scores(
     answers: Answers, episodes: Sequence[Episode], state: baselines.PayoutCounts
 ) -> dict[str, Score]:
     """Each baseline's score. The kit's own reference stands for the baseline that it is."""
-    query_ids = [machine.query_id for episode in episodes for machine in episode.machines]
-    scores = {}
-    for name, forecast in baselines.FORECASTERS.items():
-        if name != REFERENCE:
-            forecasts = [each for episode in episodes for each in forecast(episode, state)]
-            scores[name] = score(answers, dict(zip(query_ids, forecasts, strict=True)))
+    scores = {
+        name: score(answers, Forecasts.of(episodes, [forecast(each, state) for each in episodes]))
+        for name, forecast in baselines.FORECASTERS.items()
+        if name != REFERENCE
+    }
     reference = {query_id: answer.reference for query_id, answer in answers.queries.items()}
     return scores | {f"{REFERENCE} (the reference)": score(answers, reference)}
 
@@ -64,18 +63,14 @@ def calibration(answers: Answers, forecasts: Forecasts) -> list[Bin]:
 
 def score_cards(
     answers: Answers, forecasts: Forecasts, scores: dict[str, Score], method: str
-) -> Html:
+) -> list[Html]:
     """`scores` holds that of `method`, which made the forecasts, and the baselines'."""
-    errors = {key: query_error(forecasts[key], each.truth) for key, each in answers.queries.items()}
-    worst = {key: errors[key] for key in nlargest(WORST, errors, key=errors.__getitem__)}
-    return join(
-        [
-            _standings_card(scores, method),
-            _scatter_card(answers, forecasts),
-            _calibration_card(calibration(answers, forecasts)),
-            _worst_card(answers, forecasts, worst),
-        ]
-    )
+    return [
+        _standings_card(scores, method),
+        _scatter_card(answers, forecasts),
+        _calibration_card(calibration(answers, forecasts)),
+        _worst_card(answers, forecasts),
+    ]
 
 
 def validation_card(result: Score) -> Html:
@@ -156,7 +151,8 @@ def _calibration_card(bins: list[Bin]) -> Html:
     return card("Calibration", caption, plot.draw("square", caption, marks), key)
 
 
-def _worst_card(answers: Answers, forecasts: Forecasts, errors: dict[str, float]) -> Html:
+def _worst_card(answers: Answers, forecasts: Forecasts) -> Html:
+    errors = {key: query_error(forecasts[key], each.truth) for key, each in answers.queries.items()}
     largest = max(errors.values()) or 1
 
     def worst_row(query_id: str) -> Html:
@@ -174,5 +170,5 @@ def _worst_card(answers: Answers, forecasts: Forecasts, errors: dict[str, float]
 
     header = ["Query", "Condition", "Widest gap", "Forecast", "Truth", "Error", ""]
     caption = "The largest squared errors. Each links to its machine, in its episode."
-    rows = map(worst_row, errors)
+    rows = map(worst_row, nlargest(WORST, errors, key=errors.__getitem__))
     return card("Where it went most wrong", caption, table("worst", header, rows), wide=True)

@@ -26,6 +26,6 @@ def refuse_others_results(folder: Path) -> None:
 def _has_queries(submission: Path, query_ids: Collection[str]) -> bool:
     """Whether a file has a row for exactly these queries."""
     with suppress(HouseEdgeError):
-        rows = read_per_query(File(submission), PROBABILITY_COLUMNS, lambda *_: None)
-        return rows.keys() == set(query_ids)
+        read_per_query(File(submission), PROBABILITY_COLUMNS, lambda *_: None, query_ids)
+        return True
     return False

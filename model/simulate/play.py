@@ -59,10 +59,8 @@ def simulate_episode(
     episode_id = f"{world.round}-{split}-e{number:05}"
     machines = []
     for index, each in enumerate(floor.reels):
-        name, spins = (
-            f"{episode_id}-m{index:03}",
-            bytes(map(each.outcomes.__getitem__, range(cutoff))),
-        )
+        name = f"{episode_id}-m{index:03}"
+        spins = bytes(map(each.outcomes.__getitem__, range(cutoff)))
         if condition == "short_history":
             spins = _shorten(spins, uniform)
         label = each.outcomes[cutoff]

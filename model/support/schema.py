@@ -28,16 +28,16 @@ class Range(NamedTuple):
 ANY_NUMBER = Range(-1e15, 1e15)
 
 
-def to_data(value: Any) -> Any:
+def to_data(value: Any, digits: int = SIGNIFICANT_DIGITS) -> Any:
     """Plain lists and dicts, with floats rounded."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return {key: to_data(item) for key, item in value.items()}
+        return {key: to_data(item, digits) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [to_data(item) for item in value]
+        return [to_data(item, digits) for item in value]
     if isinstance(value, float):
-        return float(f"{value:.{SIGNIFICANT_DIGITS}g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
+        return float(f"{value:.{digits}g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
     return value
 
 

@@ -9,20 +9,14 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
-from ..errors import HouseEdgeError
 from .signals import ENDING, children_deaf, signals_held
 
 R = TypeVar("R")
 
 
-class Reply(NamedTuple):
-    """How a call ended."""
-
-    result: Any
-    error: HouseEdgeError | None
-    warned: list[Warning | str]
+Reply = tuple[Any, list[Warning | str]]  # a call's result, and its warnings
 
 
 class Worker:
@@ -73,13 +67,11 @@ class Worker:
     def _result(self, call: Callable[[], R], replies: list[Reply]) -> R:
         if replies is self._awaited:
             self._receive(timeout=None)
-        if not replies:  # the worker was killed, or met a bug, whose traceback belongs here
+        if not replies:  # the worker was killed, or met an error, which belongs here
             return call()
-        result, error, warned = replies[0]
+        result, warned = replies[0]
         for warning in warned:
             warnings.warn(warning, stacklevel=2)
-        if error:
-            raise error
         return cast(R, result)
 
 
@@ -94,17 +86,8 @@ def _serve(pipe: Any) -> None:
     with suppress(Exception):  # the parent repeats the call, and so meets the same failure
         threading.Thread(target=_die_with_parent, daemon=True).start()
         while True:
-            pipe.send(_run(pipe.recv()))
-
-
-def _run(call: Callable[[], Any]) -> Reply:
-    result = error = None
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        try:
-            result = call()
-        except HouseEdgeError as raised:
-            error = raised
-    return Reply(result, error, [warning.message for warning in caught])
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                pipe.send((pipe.recv()(), [warning.message for warning in caught]))
 
 
 def _die_with_parent() -> None:
