@@ -137,15 +137,15 @@ def test_simulate_takes_counts_and_a_world_file(cli, tmp_path):
     assert not (tmp_path / "kit/public/validation").exists()
 
 
-@pytest.mark.parametrize("method", [POOLED, ()], ids=["pooled", "default"])
-def test_demo_leaves_a_kit_a_submission_and_a_report(cli, tmp_path, method):
-    printed = cli("demo", "--episodes", 16, 8, 4, *method)
+def test_demo_leaves_a_kit_a_submission_and_a_report(cli, tmp_path):
+    printed = cli("demo", "--episodes", 16, 8, 4)
     assert "of 60 points" in printed.out
     assert "report.html" in printed.err.splitlines()[-1]
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]
     cli("check", "--data", "demo", "demo/submission.csv")
     assert cli("score", "--data", "demo", "demo/validation.csv").out in printed.out
-    cli("demo", "--episodes", 4, 4, 2, "--world", "adaptation", *POOLED)  # it may replace its own
+    again = cli("demo", "--episodes", 4, 4, 2, "--world", "adaptation", *POOLED)  # over its own
+    assert "10.000 of 20 points" in again.out
 
 
 @pytest.mark.parametrize("command", ["demo", "simulate"])
@@ -165,7 +165,8 @@ def test_demo_spares_a_real_submission(cli, small_kit, tmp_path):
 
 
 def test_report_writes_a_page(cli, small_kit):
-    assert "<html" in cli("report", "--data", small_kit, "--out", "-", *POOLED).out
+    pinned = ("--params", ROOT / "params.json", "--no-refit")
+    assert "<html" in cli("report", "--data", small_kit, "--out", "-", *pinned).out
 
 
 @pytest.mark.parametrize("command", ["predict", "fit", "report"])

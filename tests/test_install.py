@@ -7,7 +7,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from commands import ROOT, copy_product, run
+from commands import ROOT, contents, copy_product, run
 
 from model.version import VERSION
 
@@ -32,18 +32,33 @@ def from_git(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.fixture(scope="module", params=[from_wheel, from_git])
-def scripts(request, tmp_path_factory):
+def install(folder, way):
     """The folder of commands of an environment that holds House Edge and nothing else."""
-    folder = tmp_path_factory.mktemp("install")
     source = copy_product(folder / "source")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
     venv.create(folder / "venv", symlinks=sys.platform != "win32")
     scripts = Path(sysconfig.get_path("scripts", "venv", {"base": folder / "venv"}))
-    run(scripts / "python", *PIP, request.param(source), cwd=folder, env=TOOLS)
+    run(scripts / "python", *PIP, way(source), cwd=folder, env=TOOLS)
     shutil.rmtree(source / "model")
     return scripts
+
+
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("install"), from_wheel)
+
+
+def test_git_installs_the_same_files_as_the_wheel(scripts, tmp_path):
+    def installed(venv):
+        places = [*venv.glob("**/house_edge"), venv / "share"]
+        found = [item for place in places for item in contents(place.resolve()).items()]
+        return {p.relative_to(venv.resolve()): text for p, text in found if p.suffix != ".pyc"}
+
+    other = install(tmp_path, from_git)
+    assert installed(other.parent) == installed(scripts.parent)
+    assert Path("share/house-edge/predict.py") in installed(other.parent)
+    assert VERSION.encode() in run(other / "house-edge", "--version").stdout
 
 
 def test_the_package_is_typed_and_has_no_dependencies(scripts, tmp_path):

@@ -64,9 +64,9 @@ def packed(tmp_path, name):
         return archive.read(name)
 
 
-def test_by_default_the_entry_is_the_train_fit_and_its_rerun_is_pinned(pack, kit, tmp_path):
-    readme, fitted, forecasts = pack(), tmp_path / "fitted.json", tmp_path / "fitted.csv"
-    assert command("fit", "--data", kit, "--out", fitted) == 0
+def test_the_entry_is_the_train_fit_and_its_rerun_is_pinned(pack, kit, tmp_path):
+    readme, fitted, forecasts = pack(*POOLED), tmp_path / "fitted.json", tmp_path / "fitted.csv"
+    assert command("fit", "--data", kit, "--out", fitted, *POOLED) == 0
     assert command("predict", "--data", kit, "--params", fitted, "--out", forecasts) == 0
     assert forecasts.read_bytes() == (tmp_path / "submission.csv").read_bytes()
     assert packed(tmp_path, "params.json") == fitted.read_bytes()

@@ -69,6 +69,7 @@ def test_the_readme_is_filled_in_and_the_team_stays_text(packed, adaptation_kit)
     assert "`pack` raised none" in readme
 
 
+@pytest.mark.parametrize("packed", [POOLED], indirect=True)  # the next test repeats the default fit
 def test_the_same_inputs_give_the_same_zip(packed, adaptation_kit, tmp_path):
     folder, flags, _ = packed
     assert pack_into(tmp_path, adaptation_kit, *flags, "--jobs", 1) == 0

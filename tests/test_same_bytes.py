@@ -3,6 +3,7 @@
 import random
 import shutil
 import sys
+from contextlib import suppress
 
 import pytest
 from commands import ROOT, copy_product, python, run
@@ -35,9 +36,14 @@ def expected(adaptation_kit):
     return of
 
 
-@pytest.mark.parametrize("version", OTHER_VERSIONS)
-def test_any_python(adaptation_kit, expected, version):
-    assert outputs(adaptation_kit, None, interpreter=python(version)) == expected(None)
+@pytest.fixture(scope="module")
+def interpreters():
+    """Each test of the default method also varies the Python. Ours stands in for a missing one."""
+    found = [sys.executable] * 3
+    for place, version in enumerate(OTHER_VERSIONS[:3]):
+        with suppress(pytest.skip.Exception):
+            found[place] = python(version)
+    return found
 
 
 @pytest.mark.parametrize("method", [*RIVALS, "pooled_recent"])
@@ -47,12 +53,16 @@ def test_the_other_methods_with_much_changed_at_once(adaptation_kit, expected, m
     assert outputs(adaptation_kit, method, interpreter=other, env=env, jobs=1) == expected(method)
 
 
-def test_one_job_in_ascii_without_fused_multiply_add(adaptation_kit, expected):
+def test_one_job_in_ascii_without_fused_multiply_add(adaptation_kit, expected, interpreters):
     env = NO_FMA | ASCII | {"PYTHONHASHSEED": "1"}
-    assert outputs(adaptation_kit, None, env=env, jobs=1) == expected(None)
+    assert outputs(adaptation_kit, None, interpreter=interpreters[0], env=env, jobs=1) == expected(
+        None
+    )
 
 
-def test_future_spins_injected_and_every_file_shuffled(adaptation_kit, expected, tmp_path):
+def test_future_spins_injected_and_every_file_shuffled(
+    adaptation_kit, expected, interpreters, tmp_path
+):
     kit = shutil.copytree(adaptation_kit, tmp_path / "kit")
     for queries in kit.glob("*/queries.csv"):
         with queries.with_name("history.csv").open("a") as history:
@@ -63,14 +73,18 @@ def test_future_spins_injected_and_every_file_shuffled(adaptation_kit, expected,
         header, *rows = path.read_bytes().splitlines(keepends=True)
         random.Random(1).shuffle(rows)
         path.write_bytes(b"".join([header, *rows]))
-    assert outputs(kit, None) == expected(None)
+    assert outputs(kit, None, interpreter=interpreters[1]) == expected(None)
 
 
-def test_three_jobs_in_turkish_from_a_read_only_folder(adaptation_kit, expected, tmp_path):
+def test_three_jobs_in_turkish_from_a_read_only_folder(
+    adaptation_kit, expected, interpreters, tmp_path
+):
     code = copy_product(tmp_path / "code")
     paths = {code, *code.rglob("*")}
     for path in paths:
         path.chmod(0o555)
     env = {"LC_ALL": "tr_TR.UTF-8", "PYTHONIOENCODING": "cp1254", "PYTHONHASHSEED": "2"}
-    assert outputs(adaptation_kit, None, code=code, env=env, jobs=3) == expected(None)
+    assert outputs(
+        adaptation_kit, None, interpreter=interpreters[2], code=code, env=env, jobs=3
+    ) == expected(None)
     assert {code, *code.rglob("*")} == paths  # root could have written all the same
