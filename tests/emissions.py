@@ -7,7 +7,7 @@ from model.inference.settings import Pruning
 from model.support.numerics import sigmoid
 
 KEEP_ALL = Pruning(
-    flip_margin=inf, ramp_slack=inf, ramp_share=0, condition=0, component=0, leading_share=0
+    flip_margin=inf, ramp_slack=inf, ramp_share=0, condition=0, component=0, chain_component=0
 )
 
 

@@ -115,6 +115,15 @@ def test_the_evidence_equals_enumeration(machine):
     assert mixture.conditions == pytest.approx([p / sum(joint) for p in joint], abs=1e-12)
 
 
+def test_leaving_out_the_dropped_levels_changes_nothing(machine):
+    def evidence(rare):
+        sizes = (rare, rare, 0.3, 0.7, rare)
+        markov = CHAIN._replace(starts=sizes, arrivals=sizes)
+        return mix([machine[0]], Changes(0.4, 0.6, 0), markov=markov).log_evidence
+
+    assert evidence(1e-12) == pytest.approx(evidence(1e-7), abs=1e-5)
+
+
 def test_the_next_level_equals_enumeration(machine):
     hypotheses, _, pairs = machine
     found = Counter()

@@ -34,6 +34,19 @@ def test_a_chain_is_recovered_from_its_expected_counts():
     assert ours == pytest.approx([r * p for rates in jumps for r in rates for p in pace], rel=0.01)
 
 
+def test_a_chain_keeps_only_the_sizes_and_paces_that_the_counts_show():
+    counts = Counter({("start", 1.0): 300, ("start", 0.7): 9, ("ticks", 4, 0.7): 2000})
+    for age, reversals in zip(PACES, (12, 6, 11, 11, 60, 60, 10, 12, 8), strict=True):
+        counts["ticks", age, 1.0] = 10_000
+        counts["reversal", age, 1.0] = counts["new_level", age, 1.0] = reversals
+
+    found = fitted_chain(FIRST_CHAIN, counts)
+
+    assert found.starts == found.arrivals == pytest.approx((0, 0, 0, 1, 0), abs=1e-9)
+    assert [len({*found.pace[a:b]}) for a, b in ((0, 4), (4, 6), (6, 9), (0, 9))] == [1, 1, 1, 3]
+    assert found.jumps[3].new_level < 0.01 * found.jumps[3].reversal
+
+
 @pytest.mark.parametrize("ticks", [0, 1e6])
 def test_a_chain_without_a_jump_is_still_valid(ticks):
     counts = {("ticks", age, size): ticks for age in PACES for size in SIZES}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from math import fsum, log
+from operator import mul
 from typing import Any
 
 from ..inference.change_model import STABLE
@@ -19,6 +20,8 @@ PRIOR_TICKS = 50  # each rate of jumps starts with half a jump in this many: abo
 AMPLE_EPISODES = 16  # were a fifth of them to change, all would be stable once in 35 kits
 SHORT_CHANGES_PENALTY = 3.0  # nats, for two shares: chance gains as much once in twenty fits
 UNEXPECTED = 5e-4  # a prior that inference prunes, unless the spins clearly show a change
+BRIEF = 0.06  # of all ticks: a size that holds for fewer is not worth its time in every forecast
+PACE_PENALTY = 3.0  # nats, for one more pace: the latest ages are too brief to measure their own
 PACES = range(len(AGES) + 1)
 _RARE = Jumps(5e-3, 2e-3, 1e-3)
 # Most machines are at ±1, so that K finds its own size; small levels are brief, as in a ramp.
@@ -88,18 +91,42 @@ def fitted_chain(chain: Chain, counts: Counts) -> Chain:
 
     def rates(size: float, pace: Sequence[float]) -> Jumps:
         at_risk = dot(pace, [count("ticks", [size], [age]) for age in PACES]) + PRIOR_TICKS
-        jumps = [count(kind, [size], PACES) + PSEUDO_COUNT / 3 for kind in Jumps._fields]
-        return Jumps(*[WEIGHTS.clamp(each / at_risk) for each in jumps])
+        reversal, level, rule = (count(kind, [size], PACES) for kind in Jumps._fields)
+        if sum(is_used) == 1:  # a new level is then the opposite one, or the same
+            reversal, level = reversal + level / 2, 0.0
+        return Jumps(
+            *[WEIGHTS.clamp((n + PSEUDO_COUNT / 3) / at_risk) for n in (reversal, level, rule)]
+        )
 
-    def pace_at(age: int, jumps: Sequence[Jumps]) -> float:
+    def seen_and_expected(age: int, jumps: Sequence[Jumps]) -> tuple[float, float]:
         seen = fsum([count(kind, SIZES, [age]) for kind in Jumps._fields])
-        expected = dot(map(fsum, jumps), [count("ticks", [size], [age]) for size in SIZES])
-        return WEIGHTS.clamp((seen + PSEUDO_COUNT) / (expected + PSEUDO_COUNT))
+        return seen, dot(map(fsum, jumps), [count("ticks", [size], [age]) for size in SIZES])
 
+    spent = [count("ticks", [size], PACES) for size in SIZES]
+    is_used = [ticks >= BRIEF * fsum(spent) for ticks in spent]
     pace = chain.pace
     for _ in range(3):  # EM goes on from there
         a, b, c, d, e = jumps = [rates(size, pace) for size in SIZES]
-        pace = tuple(pace_at(age, jumps) for age in PACES)
-    starts, arrivals = (payout_weights(*shares(event, SIZES)) for event in ("start", "arrival"))
+        pace = _paces([seen_and_expected(age, jumps) for age in PACES])
+    starts, arrivals = (
+        payout_weights(*map(mul, is_used, shares(event, SIZES))) for event in ("start", "arrival")
+    )
     kept = [shares(event, (True, False))[0] for event in ("keeps_size_lag", "keeps_size_sign")]
     return Chain(starts, arrivals, (a, b, c, d, e), pace, *kept)
+
+
+def _paces(by_age: Sequence[tuple[float, float]]) -> tuple[float, ...]:
+    """Jumps seen over those expected. Ages share one pace, unless a split earns its penalty."""
+
+    def pooled(ages: Sequence[tuple[float, float]]) -> tuple[float, float]:
+        """The pace, and Poisson's log-likelihood."""
+        seen, expected = map(fsum, zip(*ages, strict=True))
+        pace = WEIGHTS.clamp((seen + PSEUDO_COUNT) / (expected + PSEUDO_COUNT))
+        return pace, seen * log(pace) - expected * pace
+
+    pace, nats = pooled(by_age)
+    splits = {n: pooled(by_age[:n])[1] + pooled(by_age[n:])[1] for n in range(1, len(by_age))}
+    split = max(splits, key=lambda n: round(splits[n], 6), default=0)
+    if split and splits[split] > nats + PACE_PENALTY:
+        return _paces(by_age[:split]) + _paces(by_age[split:])
+    return (pace,) * len(by_age)

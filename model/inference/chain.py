@@ -6,20 +6,21 @@ level, to a new level, or to a new rule. With α the filtered distribution, for 
     α′(h, l) ∝ P(spins | h, l)·[stay(l)·α(h, l) + reversal(l)·α(h, −l) + arrival(l)·inflow(h)]
     inflow(h) = Σ_l new_level(l)·α(h, l) + Σ_h′ P(h | h′)·Σ_l new_rule(l)·α(h′, l)
 
-Paths are then drawn backwards from the cutoff.
+Paths are then drawn backwards from the cutoff. Levels that the fit has dropped are left out.
 """
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache, partial
-from itertools import pairwise
+from itertools import pairwise, product
 from math import exp, fsum, log
 from operator import add, sub
 from random import Random
 from typing import NamedTuple
 
-from ..mechanism import AGES, SIZES, Chain, Changes, Jumps, Mechanism
+from ..fast.columns import reader
+from ..mechanism import AGES, SIZES, Chain, Changes, Mechanism
 from ..support.numerics import dot, drawn, normalised
 from . import change_model
 from .change_model import (
@@ -34,25 +35,33 @@ from .change_model import (
     Segment,
     Uniform,
 )
-from .settings import CHAIN_DRAWS, CHAIN_EXACT, CHAIN_STRIDE, Pruning
+from .settings import CHAIN_DRAWS, CHAIN_EXACT, CHAIN_STRIDE, UNUSED, Pruning
 from .timeline import Timeline
 
-LEVELS = (*[-size for size in SIZES[:0:-1]], *SIZES)  # so reversing a list over them reverses signs
-STAY = "stay"
-Belief = list[list[float]]  # by hypothesis, then level
-State = tuple[int, int]  # the positions of a hypothesis and a level
-Move = tuple[str, State]  # STAY or a field of `Jumps`, and the state that it started from
+LEVELS = (*[-size for size in SIZES[:0:-1]], *SIZES)
+Events = list[tuple[Hashable, float]]
+
+
+class State(NamedTuple):
+    hypothesis: int  # its position among the machine's
+    level: float
+
+
+class Block(NamedTuple):
+    """Some steps, at whose end a jump may come."""
+
+    age: int  # which of the chain's paces applies
+    ticks: int
 
 
 class Transition(NamedTuple):
-    """For each level, the probability of each move at the end of a block of steps."""
+    """For each state, the probability of each move."""
 
-    age: int  # which of the chain's paces applies
-    ticks: int  # how long the block is
-    stay: list[float]
-    reversal: list[float]
-    new_level: list[float]
-    new_rule: list[float]
+    stay: Sequence[float]
+    reversal: Sequence[float]
+    new_level: Sequence[float]
+    new_rule: Sequence[float]
+    inflows: list[list[float]]  # for each hypothesis, of either of the last two leading to it
 
 
 def mix(
@@ -64,171 +73,169 @@ def mix(
 ) -> Mixture:
     """Sum over the paths of each machine, and over whether the episode is stable."""
     assert mechanism.chain
-    starts = dict(zip(LEVELS, map(Level, _by_level(mechanism.chain.starts)), strict=True))
+    starts = {level: Level(p) for level, (p, _) in _levels(mechanism.chain).items()}
     stable = change_model.stable(machines, starts, timeline.steps, pruning.component)
     filters = [_Filter(hypotheses, mechanism.chain, timeline) for hypotheses in machines]
     changing = Condition(
         fsum([each.log_evidence for each in filters]),
-        lambda: [each.components(pruning.leading_share) for each in filters],
+        lambda: [each.components(pruning.chain_component) for each in filters],
     )
     return change_model.mixture([stable, changing, IMPOSSIBLE], changes, pruning)
 
 
-def _by_level(by_size: Sequence[float]) -> list[float]:
-    """A distribution over the sizes, with either sign equally likely."""
-    zero, *others = normalised(by_size)
-    return [*[p / 2 for p in others[::-1]], zero, *[p / 2 for p in others]]
+@lru_cache(maxsize=1)
+def _levels(chain: Chain) -> dict[float, list[float]]:
+    """Those in use, each with P(starting there) and P(arriving there). Both signs are alike."""
+    by_size = normalised(chain.starts), normalised(chain.arrivals)
+    levels = {
+        level: [each[SIZES.index(abs(level))] / (2 if level else 1) for each in by_size]
+        for level in LEVELS
+    }
+    return {level: chances for level, chances in levels.items() if max(chances) > UNUSED}
 
 
 @lru_cache(maxsize=1)  # for the machines of one episode
-def _blocks(chain: Chain, timeline: Timeline) -> tuple[list[int], list[Transition]]:
-    """The steps at which a jump may come, after 0; and the transition at each."""
+def _blocks(timeline: Timeline) -> tuple[list[int], list[Block]]:
+    """The steps at which a jump may come, after 0; and the block that ends at each."""
     steps, sparse = timeline.steps, timeline.sparse_steps
     exact = max(steps - CHAIN_EXACT, sparse)
     edges = sorted(
         {*range(sparse + 1), *range(exact, sparse, -CHAIN_STRIDE), *range(exact, steps + 1)}
     )
     return edges, [
-        _transition(chain, bisect_left(AGES, timeline.cutoff - stop), stop - start)
+        Block(bisect_left(AGES, timeline.cutoff - stop), stop - start)
         for start, stop in pairwise(map(timeline.tick, edges))
     ]
 
 
-@lru_cache(maxsize=128)
-def _transition(chain: Chain, age: int, ticks: int) -> Transition:
-    rows = []
-    for level in LEVELS:
+@lru_cache(maxsize=1024)
+def _transition(
+    chain: Chain, block: Block, successions: tuple[tuple[float, ...], ...]
+) -> Transition:
+    states, rows = [*product(range(len(successions)), _levels(chain))], []
+    for _, level in states:
         rates = chain.jumps[SIZES.index(abs(level))]
-        stay = exp(-min(fsum(rates) * chain.pace[age] * ticks, 10))
+        stay = exp(-min(fsum(rates) * chain.pace[block.age] * block.ticks, 10))
         rows.append([stay, *[(1 - stay) * share for share in normalised(rates)]])
-    return Transition(age, ticks, *map(list, zip(*rows, strict=True)))
+    inflows = [
+        [
+            new_level * (old == new) + new_rule * chances[old]
+            for (old, _), (_, _, new_level, new_rule) in zip(states, rows, strict=True)
+        ]
+        for new, chances in enumerate(successions)
+    ]
+    return Transition._make([*zip(*rows, strict=True), inflows])
 
 
 class _Filter:
-    """The forward pass for one machine."""
+    """The forward pass for one machine. A belief has a number for each of its `states`."""
 
     def __init__(self, hypotheses: Sequence[Emissions], chain: Chain, timeline: Timeline) -> None:
-        self.hypotheses, self.timeline = hypotheses, timeline
-        self.edges, self.transitions = _blocks(chain, timeline)
-        self.arrivals = _by_level(chain.arrivals)
+        self.hypotheses, self.timeline, self.levels = hypotheses, timeline, _levels(chain)
+        self.edges, self.blocks = _blocks(timeline)
+        self.states = [State(*each) for each in product(range(len(hypotheses)), self.levels)]
         # P(h | h′), by h and then h′
-        self.successions = [[new.succession(old)[0] for old in hypotheses] for new in hypotheses]
+        self.successions = tuple(
+            tuple(h.succession(old)[0] for old in hypotheses) for h in hypotheses
+        )
+        transitions = {b: _transition(chain, b, self.successions) for b in set(self.blocks)}
+        opposites = reader([self.states.index(State(h, -level)) for h, level in self.states])
+        owners = reader([h for h, _ in self.states])
+        arrivals = [self.levels[level][1] for _, level in self.states]
+
         # For each block: P(its state | spins up to its end), and P(the next block's | the same)
-        self.beliefs: list[tuple[Belief, Belief]] = []
-        belief = [[exp(h.log_prior) * p for p in _by_level(chain.starts)] for h in hypotheses]
-        logs, evidence = [], 1.0
-        blocks = zip(*map(self._block_log_likelihoods, hypotheses), strict=True)
-        for block, transition in zip(blocks, self.transitions, strict=True):
-            top = max(map(max, block)) + log(evidence)  # which also rescales the last belief
-            belief = [
-                [p * exp(x - top) for p, x in zip(own, row, strict=True)]
-                for own, row in zip(belief, block, strict=True)
-            ]
-            evidence = fsum(map(fsum, belief))
-            logs.append(top)
-            self.beliefs.append((belief, belief := self._moved(belief, transition)))
-        self.log_evidence, self.at_cutoff = fsum(logs) + log(evidence), belief
+        self.steps: list[tuple[list[float], Transition, list[float]]] = []
+        moved = [exp(hypotheses[h].log_prior) * self.levels[level][0] for h, level in self.states]
+        by_state = [row for each in hypotheses for row in self._block_log_likelihoods(each)]
+        logs = []
+        for block, row in zip(self.blocks, zip(*by_state, strict=True), strict=True):
+            logs.append(top := max(row) + log(fsum(moved)))  # which also rescales the belief
+            belief = [p * exp(x - top) for p, x in zip(moved, row, strict=True)]
+            stay, reversal, _, _, inflows = transition = transitions[block]
+            inflow = owners([dot(belief, each) for each in inflows])
+            moves = zip(belief, stay, opposites(belief), reversal, inflow, arrivals, strict=True)
+            moved = [p * s + q * r + i * a for p, s, q, r, i, a in moves]
+            self.steps.append((belief, transition, moved))
+        self.log_evidence = fsum(logs) + log(fsum(self.steps[-1][0]) if logs else 1)
+        self.at_cutoff = normalised(moved)
 
-    def _block_log_likelihoods(self, hypothesis: Emissions) -> list[tuple[float, ...]]:
-        """By block, then level."""
-
-        def by_block(prefix: Sequence[float]) -> list[float]:
-            # The first block also takes what belongs to no step.
-            at_edges = [0.0, *[prefix[edge] for edge in self.edges[1:]]]
-            return list(map(sub, at_edges[1:], at_edges))
-
-        sizes = by_block(hypothesis.size_prefix())
-        by_level = [map(add, sizes, by_block(hypothesis.prefix(level))) for level in LEVELS]
-        return list(zip(*by_level, strict=True))
-
-    def _moved(self, belief: Belief, transition: Transition) -> Belief:
-        _, _, stay, reversal, new_level, new_rule = transition
-        changing_rule = [dot(own, new_rule) for own in belief]
-        moved = []
-        for own, successions in zip(belief, self.successions, strict=True):
-            inflow = dot(own, new_level) + dot(successions, changing_rule)
-            states = zip(own, stay, reversed(own), reversal, self.arrivals, strict=True)
-            moved.append([p * s + q * r + inflow * a for p, s, q, r, a in states])
-        return moved
+    def _block_log_likelihoods(self, hypothesis: Emissions) -> list[Iterable[float]]:
+        """By level, then block. The first block also takes what belongs to no step."""
+        at_ends = reader(self.edges[1:])
+        sizes = at_ends(hypothesis.size_prefix())
+        totals = [[*map(add, sizes, at_ends(hypothesis.prefix(level)))] for level in self.levels]
+        return [map(sub, each, [0.0, *each]) for each in totals]
 
     def components(self, least: float) -> list[Component]:
         """One for each hypothesis and sign at the cutoff."""
-        groups: dict[tuple[int, float], dict[State, float]] = {}
-        for number, own in enumerate(self.at_cutoff):
-            for place, (level, p) in enumerate(zip(LEVELS, own, strict=True)):
-                sign = self.hypotheses[number].has_rule * ((level > 0) - (level < 0))
-                groups.setdefault((number, sign), {})[number, place] = p
-        total = fsum(map(fsum, self.at_cutoff))
-        weighted = [(fsum(states.values()) / total, states) for states in groups.values()]
-        return [self._component(weight, states) for weight, states in weighted if weight > least]
+        groups: dict[tuple[int, float], dict[int, float]] = {}
+        for place, (number, level) in enumerate(self.states):
+            sign = self.hypotheses[number].has_rule * ((level > 0) - (level < 0))
+            groups.setdefault((number, sign), {})[place] = self.at_cutoff[place]
+        return [self._component(each) for each in groups.values() if fsum(each.values()) > least]
 
-    def _component(self, weight: float, states: dict[State, float]) -> Component:
+    def _component(self, places: dict[int, float]) -> Component:
         def draw(uniform: Uniform) -> Path:
-            end = drawn([*states.items()], uniform())
-            return self._path(end, uniform)
+            return self._path(drawn([*places.items()], uniform()), uniform)
 
-        levels = [LEVELS[place] for _, place in states]
+        weight = fsum(places.values())
         return Component(
             weight,
             DRIFT,
-            self._path(max(states, key=states.__getitem__), _halfway),
-            dict(zip(levels, normalised([*states.values()]), strict=True)),
+            self._path(max(places, key=places.__getitem__), _halfway),
+            {self.states[place].level: p / weight for place, p in places.items()},
             draw,
             partial(self._latest_change, draw),
         )
 
-    def _path(self, state: State, uniform: Uniform) -> Path:
+    def _path(self, place: int, uniform: Uniform) -> Path:
         """Backwards from the state at the cutoff, drawing the move that led to each."""
-        segments, stop = [], self.timeline.steps
-        events: list[tuple[Hashable, float]] = []
+        segments, events = [], Events()
+        stop = len(self.blocks)
         threshold = uniform()  # a state began where the chance that it had lasted falls below this
-        for edge, (belief, moved), transition in zip(
-            self.edges[:0:-1], self.beliefs[::-1], self.transitions[::-1], strict=True
-        ):
-            number, place = state
-            threshold *= moved[number][place] / (
-                belief[number][place] * transition.stay[place] or 1e-300
-            )
-            move, source = STAY, state
+        for n in reversed(range(stop)):
+            belief, transition, moved = self.steps[n]
+            threshold *= moved[place] / (belief[place] * transition.stay[place] or 1e-300)
             if threshold > 1:
-                move, source = drawn(self._jumps(state, belief, transition), uniform())
-                threshold = uniform()
-            size = abs(LEVELS[source[1]])
-            if self.hypotheses[source[0]].has_rule:
-                events.append((("ticks", transition.age, size), transition.ticks))
-                if move != STAY:
-                    events.append(((move, transition.age, size), 1))
-                if move in Jumps._fields[1:]:
-                    events.append((("arrival", abs(LEVELS[state[1]])), 1))
-                if move == "new_rule":
-                    _, kept = self.hypotheses[number].succession(self.hypotheses[source[0]])
-                    events += [(each, 1) for each in kept]
-            if source != state:
-                segments.append(Segment(edge, stop, state[0], LEVELS[state[1]]))
-                state, stop = source, edge
-        if self.hypotheses[state[0]].has_rule:
-            events.append((("start", abs(LEVELS[state[1]])), 1))
-        return Path([Segment(0, stop, state[0], LEVELS[state[1]]), *segments[::-1]], events)
+                move, source = drawn(self._jumps(place, belief, transition), uniform())
+                threshold, old, new = uniform(), self.states[source], self.states[place]
+                events += self._jump_events(move, old, new, self.blocks[n].age)
+                if source != place:
+                    segments.append(Segment(self.edges[n + 1], self.edges[stop], *new))
+                    events += self._time_spent(new, n + 1, stop)
+                    place, stop = source, n + 1
+        first = self.states[place]
+        events += self._time_spent(first, 0, stop)
+        if self.hypotheses[first.hypothesis].has_rule:
+            events.append((("start", abs(first.level)), 1))
+        return Path([Segment(0, self.edges[stop], *first), *segments[::-1]], events)
 
     def _jumps(
-        self, state: State, belief: Belief, transition: Transition
-    ) -> list[tuple[Move, float]]:
-        """Each jump that ends in `state`, with its probability, to any scale."""
-        number, place = state
-        own, opposite, arrival = belief[number], len(LEVELS) - 1 - place, self.arrivals[place]
-        moves = [(("reversal", (number, opposite)), own[opposite] * transition.reversal[opposite])]
-        moves += [
-            (("new_level", (number, n)), p * transition.new_level[n] * arrival)
-            for n, p in enumerate(own)
-        ]
-        for source, (other, chance) in enumerate(
-            zip(belief, self.successions[number], strict=True)
-        ):
-            moves += [
-                (("new_rule", (source, n)), p * transition.new_rule[n] * arrival * chance)
-                for n, p in enumerate(other)
-            ]
+        self, place: int, belief: list[float], transition: Transition
+    ) -> list[tuple[tuple[str, int], float]]:
+        """Each jump to this state, by its kind and source, and its probability, to any scale."""
+        number, level = self.states[place]
+        opposite, arrival = self.states.index(State(number, -level)), self.levels[level][1]
+        moves = [(("reversal", opposite), belief[opposite] * transition.reversal[opposite])]
+        for source, ((old, _), p) in enumerate(zip(self.states, belief, strict=True)):
+            if old == number:
+                moves.append((("new_level", source), p * transition.new_level[source] * arrival))
+            chance = self.successions[number][old] * arrival
+            moves.append((("new_rule", source), p * transition.new_rule[source] * chance))
         return moves
+
+    def _time_spent(self, state: State, start: int, stop: int) -> Events:
+        blocks = Counter(self.blocks[start:stop] * self.hypotheses[state.hypothesis].has_rule)
+        return [(("ticks", b.age, abs(state.level)), b.ticks * n) for b, n in blocks.items()]
+
+    def _jump_events(self, move: str, old: State, new: State, age: int) -> Events:
+        before, after = self.hypotheses[old.hypothesis], self.hypotheses[new.hypothesis]
+        events: list[Hashable] = [(move, age, abs(old.level))]
+        if move != "reversal":
+            events.append(("arrival", abs(new.level)))
+        if move == "new_rule":
+            events += after.succession(before)[1]
+        return [(each, 1) for each in events if before.has_rule]
 
     def _latest_change(self, draw: Callable[[Uniform], Path]) -> dict[int, float]:
         uniform = Random(0).random

@@ -5,15 +5,15 @@ from math import fsum, log
 
 from ..episode import MAX_LAG, UNKNOWN_TYPE, UNSEEN
 from ..fast.bits import SpinSets
-from ..fast.columns import VALUES, Column, is_constant, mean, weighted_sum
+from ..fast.columns import VALUES, Column, is_constant, mean, values, weighted_sum
 from ..fast.rule_spins import RuleSpins
 from ..mechanism import Effect
 from ..rule import Rule
-from ..support.numerics import dot, normalised, to_nearest
+from ..support.numerics import dot, normalised, sigmoid, to_nearest
 from ..win_rule import View
 from .gaps import BIG, RESULTS
 from .model import Model, Traits
-from .settings import LOGIT_STEP
+from .settings import LOGIT_STEP, SPOT_CHECK
 from .timeline import Timeline
 
 Choices = Mapping[Effect, Sequence[float]]  # for each hidden choice, P(each column)
@@ -68,6 +68,14 @@ class History:
         """What the terms add on average. Where they vary, it is rounded, for machines to share."""
         fixed = fsum([size * VALUES[each[0]] for size, each in self.terms if is_constant(each)])
         return fixed + to_nearest(2 * LOGIT_STEP, self.mean_logit - fixed)
+
+    def explained_by_terms(self, logit: float) -> float:
+        """Roughly the nats that their ups and downs account for, about a usual logit."""
+        samples = [(size, values(each[::-SPOT_CHECK])) for size, each in self.terms]
+        variance = fsum(
+            [c * c * (dot(x, x) / len(x) - (fsum(x) / len(x)) ** 2) for c, x in samples]
+        )
+        return sum(self.counts) * sigmoid(logit) * sigmoid(-logit) * variance / 2
 
     def seen_by(self, rule: Rule) -> RuleSpins:
         if rule not in self._seen:

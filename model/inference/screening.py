@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 from math import fsum, log
+from operator import sub
 
 from ..fast.screen import rule_gains
 from ..rule import Rule
@@ -10,7 +11,7 @@ from ..support.numerics import safe_log
 from .history import History
 from .hypothesis import RuleHypothesis
 from .model import Traits
-from .settings import CHAIN_FLIPS, FEW_RULES, MOST_RULES, RARE, SCREEN_PART, SCREEN_PARTS
+from .settings import CHAIN_FLIPS, COMMONER, FEW_RULES, MOST_RULES, RARE, SCREEN_PART, SCREEN_PARTS
 
 NEVER = -50.0  # the log prior of a hypothesis that a machine can only come to by a change
 
@@ -35,6 +36,9 @@ def hypotheses(history: History, change_chance: float, margin: float) -> list[Ru
             ]
     if history.model.has_new_rules:
         found += list(islice(_with_kept_sizes(found, margin), 2 * FEW_RULES))
+        if not history.model.has_new_sizes:  # so one size regime must suit the whole history
+            least = max([each.size_log_likelihood for each in found]) - margin
+            found = [h for h in found if h.size_log_likelihood >= least or not h.has_rule]
     return found
 
 
@@ -56,16 +60,20 @@ def _likely_rules(
     best = scores.index(max(scores))
     spoilt = CHAIN_FLIPS if model.mechanism.chain else 1  # each flip spoils a part
     least = scores[best] - margin - change_chance * spoilt * max(by_part[best])
+    least -= history.explained_by_terms(logit)  # which the rough scores may credit to a wrong rule
 
     def has_its_time(own: list[float]) -> bool:
-        """In the chain, a rule may hold for only a part of the history."""
-        leads = [max(mine - theirs, 0.0) for mine, theirs in zip(own, by_part[best], strict=True)]
-        return fsum(leads) > margin / 2
+        """In the chain, a rule may hold for only a part of the history. The last matters most."""
+        leads = list(map(sub, own, by_part[best]))
+        return fsum([max(each, 0.0) for each in leads]) > margin / 2 or leads[-1] > -margin / 2
 
+    common = model.rules[best][1] + log(COMMONER)
     kept = [
         n
-        for n, (score, own) in enumerate(zip(scores, by_part, strict=True))
-        if score >= least or (model.has_new_rules and has_its_time(own))
+        for n, (rule, log_share) in enumerate(model.rules)
+        if scores[n] >= least
+        or log_share > common
+        or (model.has_new_rules and rule.lags and has_its_time(by_part[n]))
     ]
     most = FEW_RULES if model.mechanism.chain or model.mechanism.strength_spread else MOST_RULES
     return [model.rules[n] for n in sorted(sorted(kept, key=lambda n: -scores[n])[:most])]

@@ -6,7 +6,9 @@ from typing import NamedTuple
 # The rule screen
 SCREEN_PARTS = 7  # it may give each part of a history its own sign, so a flip spoils one at most
 SCREEN_PART = 24  # ticks; in a shorter part, any rule would find a sign that suits it
+SPOT_CHECK = 11  # one tick in this many shows how much a term varies
 CHAIN_FLIPS = 2  # that the screen allows for in the chain; each more costs half as much time again
+COMMONER = 8  # a rule this much commoner than the best is kept, as the best may be its shadow
 MOST_RULES = 12  # for a machine; if more are in doubt, its spins say little of any
 FEW_RULES = 3  # the same, where each has ten levels to try: old, new, and one in doubt
 RARE = 0.05  # no hypothesis is kept just for a kind of jump that the chain makes less often
@@ -15,6 +17,7 @@ ANY_TIME = 0.02  # the prior mass spread over all ticks, so a flip out of range 
 STAIRS = 4  # levels that stand for a ramp; the steps lose about 0.2 nats a machine
 CHAIN_STRIDE = 3  # the chain jumps only this often, which misplaces a jump by a tick at most,
 CHAIN_EXACT = 16  # but at any of the latest ticks, on which the forecast depends most
+UNUSED = 1e-9  # the share of a level that the fit has dropped, and that the chain skips
 CHAIN_DRAWS = 20  # paths that show when a machine changed, to the nearest 5%
 # The hot state and the offsets
 ROUNDS = 2  # of mean field; a third gains about 3% of the excess,
@@ -52,6 +55,7 @@ class Pruning(NamedTuple):
     leading_count: int = 5  # among this many likeliest,
     leading_share: float = 1e-3  # and this likely,
     gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
+    chain_component: float = 2e-3  # less likely ones of the chain are not worth tracing a path for
 
 
 FINE = Pruning()
