@@ -19,6 +19,12 @@ SHORTEST = 0.2  # of a step; if a quarter of it falls too, it points the wrong w
 NOISE = 4.0  # nats by which the approximate evidence wobbles from one iterate to the next
 
 
+class Iterate(NamedTuple):
+    mechanism: Mechanism
+    statistics: Statistics
+    objective: float  # the log evidence, less the penalties
+
+
 class Sample(NamedTuple):
     """What a fit runs on."""
 
@@ -28,12 +34,7 @@ class Sample(NamedTuple):
     tolerance: float  # nats that are not worth another iteration
     may_drop: bool  # whether it is large enough to judge that a rule or a term is idle
     keeps_residuals: bool = True  # a scan needs them, but they fill the memory
-
-
-class Iterate(NamedTuple):
-    mechanism: Mechanism
-    statistics: Statistics
-    objective: float  # the log evidence, less the penalties
+    head: Iterate | None = None  # of its first episodes, which need not be inferred again
 
 
 class Run(NamedTuple):
@@ -45,7 +46,11 @@ class Run(NamedTuple):
 
 
 def evaluate(mechanism: Mechanism, sample: Sample) -> Iterate:
-    statistics = e_step(mechanism, sample.episodes, sample.workers, sample.keeps_residuals)
+    statistics = Statistics()
+    if sample.head and sample.head.mechanism == mechanism:
+        statistics.include(sample.head.statistics)
+    rest = sample.episodes[len(statistics.log_evidences) :]
+    statistics.include(e_step(mechanism, rest, sample.workers, sample.keeps_residuals))
     penalty = total_penalty(mechanism, sum(len(episode.machines) for episode in sample.episodes))
     return Iterate(mechanism, statistics, round(fsum(statistics.log_evidences) - penalty, 3))
 
@@ -56,15 +61,15 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
     A run that is too slow ever to reach `to_beat` is given up.
     """
     best = evaluate(rounded(start), sample)
-    objectives, may_drop, length = [best.objective], sample.may_drop, 1.0
+    objectives, may_drop, length, promised = [best.objective], sample.may_drop, 1.0, 0.0
     # A trial that wins at once inherits shares that had settled already.
     gain = 0.0 if -inf < to_beat < best.objective and not start.chain else inf
     for iterations in range(1, MAX_ITERATIONS + 1):
         update = m_step(best.mechanism, best.statistics, sample.rates, may_drop, length)
         is_same = structure(update.mechanism) == structure(best.mechanism)
-        # Newton's promise leaves out the shares and the chain, so the last gain must be small too.
+        # Newton's promise leaves out the shares and the chain, so their gain must be small too.
         enough = max(sample.tolerance, NOISE) if best.mechanism.chain else sample.tolerance
-        if is_same and gain < SETTLED * enough and update.promised < enough:
+        if is_same and gain - promised < SETTLED * enough and update.promised < enough:
             return Run(best, objectives, iterations, True, update.mechanism)
         reach = HOPE * max(gain, update.promised) + CHAIN_PENALTY * (not is_same)
         if iterations == MAX_ITERATIONS or length < SHORTEST or best.objective + reach < to_beat:
@@ -72,6 +77,7 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
         trial = evaluate(update.mechanism, sample)
         if trial.objective > best.objective:
             best, gain, length = trial, trial.objective - best.objective, 1.0
+            promised = update.promised
             objectives.append(best.objective)
         elif not is_same and may_drop:
             may_drop = False

@@ -27,7 +27,7 @@ SEARCH_TICKS = 320_000  # in all; the same bound where histories are long, for t
 CHAIN_MACHINES = 320  # it takes four times as long, and its own doubt dwarfs that of the constants
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
-PILOT_TOLERANCE, TOLERANCE = 4.0, 0.7
+PILOT_TOLERANCE, TOLERANCE = 4.0, 1.0
 ENOUGH_FULL = 0.8  # if full histories hold this share of the spins, they alone fit the constants
 USUAL = ("strength", "size_tilt", "hot_effect", "offset_spread")  # reported even if absent
 
@@ -55,12 +55,12 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     ticks = max([episode.cutoff for episode in pilot.episodes], default=0)
     most = min(SEARCH_MACHINES, max(SEARCH_TICKS // (ticks + 1), PILOT_MACHINES))
     searched = first(full, min(most, CHAIN_MACHINES) if run.result.chain else most)
-    sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True)
-    run, leads = search(run.result, sample, hopeless)
+    sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True, head=run.best)
+    run, leads = search(run.best.mechanism, sample, hopeless)
     scanned = Scanned(searched, run.best.statistics, leads)
     if len(searched) < len(full) and not run.result.chain:
-        sample = sample._replace(episodes=full, keeps_residuals=False)
-        run = hard_em(run.result, sample)
+        sample = sample._replace(episodes=full, keeps_residuals=False, head=run.best)
+        run = hard_em(run.best.mechanism, sample)
 
     mechanism = run.result
     if len(full) < len(episodes) and mechanism.strength:
