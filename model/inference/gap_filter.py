@@ -10,7 +10,7 @@ from . import gaps
 from .change_model import Segment
 from .gaps import HIDDEN, Marginals, Regime
 from .hypothesis import RuleHypothesis
-from .settings import EXACT_REACH, FILTER_STEP, LOGIT_STEP, RECENT_TICKS
+from .settings import EXACT_REACH, LOGIT_STEP, RECENT_TICKS
 
 
 def gap_correction(hypothesis: RuleHypothesis, path: Sequence[Segment], offset: float) -> float:
@@ -22,7 +22,7 @@ def gap_correction(hypothesis: RuleHypothesis, path: Sequence[Segment], offset: 
     lone = {tick: spin for each in stretches for tick, _, spin in each if tick >= start}
     if not lone:
         return 0.0
-    logit = to_nearest(FILTER_STEP, history.mean_logit + offset)
+    logit = to_nearest(LOGIT_STEP, history.mean_logit + offset)
     exact, _ = _filtered(hypothesis, path, range(start, max(lone) + 1), logit)
     offset = logit - history.mean_logit
     return fsum([log(exact[tick - start]) - spin.at(offset) for tick, spin in lone.items()])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..episode import UNSEEN
 from ..fast.window import CELLS, Observation, Window
 from ..rule import Rule
-from ..support.numerics import dot
+from ..support.numerics import blend, dot
 from .settings import EXACT_REACH, LOGIT_STEP, WARM_UP
 
 LOST, SMALL, BIG, HIDDEN = range(4)  # a spin's result: all that the filter needs to know of it
@@ -83,9 +83,12 @@ class WinProcess:
         self.rule = rule
         self._results = {r: results(r) for r in (Regime(*cell) for cell in CELLS)}
         # Sizes are not part of the pattern: an unseen win was big with this chance.
-        self._big_share = fsum(big for *_, big in self._results.values()) / fsum(
-            small + big for _, small, big in self._results.values()
+        (_, small, big), (_, small_after, big_after) = (
+            blend((0.5, 0.5), [self._results[Regime(holds, after)] for holds in (False, True)])
+            for after in (False, True)
         )
+        after = big / (1 - big_after + big)  # P(a big win) in the long run, were X even
+        self._big_share = after / (after + after * small_after + (1 - after) * small)
         self._unknown_size = self._by_cell(HIDDEN)
 
     def _by_cell(self, size_spin: int) -> list[tuple[float, ...]]:

@@ -31,9 +31,8 @@ SPARSE = 0.2  # where fewer spins than this share were seen, hardly any has its 
 SPARSE_STRIDE = 32  # such a stretch says little about time, so this many ticks make one step
 WARM_UP = 40  # ticks that take a machine's latest wins from nowhere to their long-run distribution
 RECENT_TICKS = 48  # as long, and a rule's reach more: what is filtered for the next spin's lags
-LONE_WEIGHT = 0.6  # wins come in runs, so spins taken one by one overstate what they know
-LOGIT_STEP = 0.25  # the grid on which long-run rates are worked out; a common offset's size
-FILTER_STEP = 0.125  # and the filter's; halving it gains under 1% of short histories' excess
+LONE_WEIGHT = 0.7  # wins come in runs, so spins taken one by one overstate what they know
+LOGIT_STEP = 0.25  # the grid on which gaps are worked out; a common offset's size
 EXACT_REACH = 8  # the exact gap filter costs 2^reach, so beyond this it is factorised
 # Odd machines
 ODD_SHARE = 1e-3  # the prior that a machine is outside the model: 7 nats, or a few odd spins
@@ -52,7 +51,7 @@ class Pruning(NamedTuple):
     condition: float = 5e-3  # less likely conditions are dropped
     component: float = 1e-5  # less likely mixture components are dropped
     # The likeliest component gets its own mean field. So do others that are
-    leading_count: int = 5  # among this many likeliest,
+    leading_count: int = 6  # among this many likeliest,
     leading_share: float = 1e-3  # and this likely,
     gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
     chain_component: float = 2e-3  # less likely ones of the chain are not worth tracing a path for
