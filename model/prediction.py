@@ -1,10 +1,11 @@
 """Forecast a kit's split, and say what is doubtful about the result."""
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .api import as_params, forecast
+from .api import as_params, diagnose, forecast
 from .contest.kit import Kit
 from .contest.submission import Forecasts
 from .diagnostics.screen import screened_forecasts
@@ -17,7 +18,16 @@ from .param_choice import Choice, choose, for_mixed_kit
 from .params import Params
 from .support.workers import SERIAL, Workers, sharing
 
+if TYPE_CHECKING:
+    from .diagnosis import Diagnosis
+
 MOST_GAPS = 1 / 3  # scattered gaps are legal, but a shuffled file that is cut in half has more
+
+
+class Detail(IntEnum):
+    """How much a prediction holds. Each level includes those before it."""
+
+    FORECASTS, POSTERIORS, DIAGNOSIS = range(3)
 
 
 class Prediction(SimpleNamespace):  # dataclasses are slow to import
@@ -35,6 +45,7 @@ class Prediction(SimpleNamespace):  # dataclasses are slow to import
     doubts: list[str]  # why the forecasts may be bad, a line each; any of them stops `pack`
     posteriors: Sequence[Posterior]  # by episode; only if asked for, and of the joint model
     verdict: Verdict | None  # on these histories; only if inference gave cause for doubt
+    diagnosis: "Diagnosis | None"  # only if asked for
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return iter(self.forecasts.rows())
@@ -48,7 +59,7 @@ def predict(
     method: Request | None = None,
     refit: bool = True,
     workers: Workers | int = SERIAL,
-    posteriors: bool = False,
+    detail: Detail = Detail.FORECASTS,
 ) -> Prediction:
     """Forecast a split, fitting first unless the stored parameters come from the train split."""
     if not isinstance(kit, Kit):
@@ -56,25 +67,31 @@ def predict(
     stored = None if stored is None else as_params(stored)
     with sharing(workers) as pool:
         choice = choose(kit, split, stored, method, refit, pool)
-        made, doubts = _infer(choice, pool, posteriors), _cut_short(choice.episodes, split)
-        verdict = made.verdict
+        made = _infer(choice, pool, detail)
+        verdict, doubts = made.verdict, _cut_short(choice.episodes, split)
         if refit and verdict and (own := for_mixed_kit(choice, verdict, method, pool)):
             doubts.append(_mixed(split, verdict))
-            made = _infer(own, pool, posteriors)
+            made = _infer(own, pool, detail)
     is_stored = stored and made.params.findings is stored.findings  # a fit has its own
     made.fit = None if is_stored else made.params
     made.stored, made.doubts = stored, doubts
     return made
 
 
-def _infer(choice: Choice, workers: Workers, posteriors: bool) -> Prediction:
+def _infer(choice: Choice, workers: Workers, detail: Detail) -> Prediction:
     episodes, params = choice.episodes, choice.params
+    posteriors, diagnosed = detail >= Detail.POSTERIORS, detail >= Detail.DIAGNOSIS
+    made = Prediction(**choice._asdict(), posteriors=[], verdict=None)
     if params.method == JOINT:
+        # The tests share out less well than the forecasts, so one worker runs them meanwhile.
+        diagnosing = workers.start(diagnose, episodes, params) if diagnosed else None
         each, found, verdict = screened_forecasts(params.state, episodes, posteriors, workers)
-        forecasts = Forecasts.of(episodes, each)
+        made.forecasts, made.posteriors, made.verdict = Forecasts.of(episodes, each), found, verdict
+        made.diagnosis = diagnosing() if diagnosing else None
     else:
-        forecasts, found, verdict = forecast(episodes, params, workers), [], None
-    return Prediction(**choice._asdict(), forecasts=forecasts, posteriors=found, verdict=verdict)
+        made.forecasts = forecast(episodes, params, workers)
+        made.diagnosis = diagnose(episodes, params, workers) if diagnosed else None
+    return made
 
 
 def _mixed(split: str, verdict: Verdict) -> str:

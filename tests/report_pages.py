@@ -8,7 +8,7 @@ from bench.truth import true_mechanism
 from model.contest.kit import read_kit
 from model.mechanism import AGES, Chain, Effect, Jumps
 from model.params import Params
-from model.prediction import predict
+from model.prediction import Detail, predict
 from model.report.page import report_html
 from model.simulate.kit import write_kit
 from model.simulate.worlds import WORLDS, EpisodeCounts
@@ -33,7 +33,7 @@ SEVERAL = (
 def report(path, split="validation", stored=TRUE_PARAMS, workers=SERIAL, **options):
     """The page and the prediction behind it. Nothing is refitted unless `options` say so."""
     prediction = predict(
-        read_kit(path), split, stored, posteriors=True, **{"refit": False, **options}
+        read_kit(path), split, stored, detail=Detail.DIAGNOSIS, **{"refit": False, **options}
     )
     return report_html(prediction, workers), prediction
 

@@ -9,7 +9,7 @@ import pytest
 from report_pages import CHAIN, SEVERAL, TINY, TRUE_PARAMS, Page, report, shared_report, twisted
 
 from bench.truth import true_mechanism
-from model.api import diagnose, fit, forecast
+from model.api import diagnose, fit
 from model.contest.answers import query_error, read_answers
 from model.contest.kit import read_kit
 from model.contest.score import score
@@ -94,7 +94,7 @@ def test_episodes_show_the_posterior_and_so_the_hidden_truth(small_splits):
     for simulated in small_splits["validation"]:
         episode = simulated.episode
         found = posterior(episode, MAIN)
-        data = episode_data(MAIN, episode, found, forecast(episode, TRUE_PARAMS), None)
+        data = episode_data(episode, [m.forecast for m in found.machines], [], found, MAIN)
         assert data["hot"] == pytest.approx([100 * p for p in found.hot], abs=0.5)
         assert list(data["conditions"].values()) == pytest.approx(found.conditions, abs=1e-4)
         if simulated.condition == "short_history":

@@ -8,7 +8,7 @@ from ..contest.answers import read_answers
 from ..contest.kit import read_kit
 from ..contest.score import score
 from ..contest.submission import submission_text
-from ..prediction import predict
+from ..prediction import Detail, predict
 from ..report.page import report_html
 from ..simulate.demo_folder import REPORT, RESULTS, SUBMISSION, VALIDATION, refuse_others_results
 from ..summary import describe
@@ -44,7 +44,7 @@ def demo(parser: Parser, console: Console) -> None:
 
         console.progress("Fitting")
         validation = predict(
-            kit, "validation", None, method=args.method, workers=workers, posteriors=True
+            kit, "validation", None, method=args.method, workers=workers, detail=Detail.DIAGNOSIS
         )
         if validation.fit:
             console.result(describe(validation.fit))

@@ -10,6 +10,7 @@ from ..contest.submission import submission_text
 from ..errors import HouseEdgeError
 from ..param_choice import choose
 from ..params import Params, read_params
+from ..prediction import Detail, Prediction
 from ..support.output import Output
 from ..support.workers import Workers
 from .console import Console
@@ -27,7 +28,7 @@ def predict(parser: Parser, console: Console) -> None:
     file but --out is written.
     """
     args = _parse(parser, "the CSV", "--out submission.csv")
-    _write(args, console, lambda made, _: submission_text(made.forecasts), posteriors=False)
+    _write(args, console, lambda made, _: submission_text(made.forecasts), Detail.FORECASTS)
 
 
 def explain(parser: Parser, console: Console) -> None:
@@ -36,10 +37,10 @@ def explain(parser: Parser, console: Console) -> None:
     """
     from ..explanation import csv_text
 
-    args = _parse(parser, "the CSV", "--out machines.csv")
-    _write(
-        args, console, lambda m, _: csv_text(m.episodes, m.params.fitted, m.forecasts, m.posteriors)
-    )
+    def table(made: Prediction, _: Workers) -> str:
+        return csv_text(made.episodes, made.params.fitted, made.forecasts, made.posteriors)
+
+    _write(_parse(parser, "the CSV", "--out machines.csv"), console, table, Detail.POSTERIORS)
 
 
 def report(parser: Parser, console: Console) -> None:
@@ -50,12 +51,12 @@ def report(parser: Parser, console: Console) -> None:
     """
     from ..report.page import report_html
 
-    def page(made: prediction.Prediction, workers: Workers) -> str:
+    def page(made: Prediction, workers: Workers) -> str:
         console.progress("Drawing the report")
         return report_html(made, workers)
 
     args = _parse(parser, "the page", "--out report.html --split validation")
-    _write(args, console, page, "a report on {:,} queries")
+    _write(args, console, page, Detail.DIAGNOSIS)
 
 
 def diagnose(parser: Parser, console: Console) -> None:
@@ -87,13 +88,13 @@ def inputs(args: Namespace, kit: Kit) -> list[Path]:
 
 
 def predicted(
-    args: Namespace, kit: Kit, workers: Workers, console: Console, posteriors: bool = False
-) -> prediction.Prediction:
+    args: Namespace, kit: Kit, workers: Workers, console: Console, detail: Detail
+) -> Prediction:
     """The prediction that the flags ask for, once all that is remarkable about it has been said."""
     split, stored, refit = chosen_split(args, kit), _stored_params(args), not args.no_refit
     console.progress(f"Forecasting {split}")
     made = prediction.predict(
-        kit, split, stored, method=args.method, refit=refit, workers=workers, posteriors=posteriors
+        kit, split, stored, method=args.method, refit=refit, workers=workers, detail=detail
     )
     for line in filter(None, [made.notice, *made.doubts]):
         console.note(f"note: {line}")
@@ -112,18 +113,15 @@ def _parse(parser: Parser, output: str, example: str) -> Namespace:
 
 
 def _write(
-    args: Namespace,
-    console: Console,
-    text: Callable[[prediction.Prediction, Workers], str],
-    what: str = "{:,} rows",
-    posteriors: bool = True,
+    args: Namespace, console: Console, text: Callable[[Prediction, Workers], str], detail: Detail
 ) -> None:
     kit = read_kit(args.data)
     with Output(args.out, inputs(args, kit)) as output, Workers(args.jobs) as workers:
-        made = predicted(args, kit, workers, console, posteriors)
+        made = predicted(args, kit, workers, console, detail)
         content = text(made, workers).encode()
         output.write(content)
-    console.wrote(what.format(len(made.forecasts)), args.out, content)
+    what = "the report" if detail == Detail.DIAGNOSIS else f"{len(made.forecasts):,} rows"
+    console.wrote(what, args.out, content)
 
 
 def _stored_params(args: Namespace) -> Params | None:

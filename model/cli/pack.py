@@ -7,6 +7,7 @@ from ..contest.kit import read_kit
 from ..entry.destination import Destination
 from ..entry.pack import TIME_BOUND, build, rehearse, validation_score, verdict_line
 from ..entry.verify import TIME_LIMIT
+from ..prediction import Detail
 from ..support.workers import Workers
 from .console import Console
 from .forecasting import inputs, predicted
@@ -40,7 +41,7 @@ def pack(parser: Parser, console: Console) -> None:
     destination.try_out()
     kit.metadata()  # the README needs it, so a kit without it fails before the work
     with Workers(args.jobs) as workers:
-        prediction = predicted(args, kit, workers, console)
+        prediction = predicted(args, kit, workers, console, Detail.FORECASTS)
         verdict = workers.start(verdict_line, prediction)
         entry = build(prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
         console.progress("Rerunning the entry")

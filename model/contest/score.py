@@ -20,7 +20,6 @@ SMALLEST_REFERENCE_ERROR = 1e-9
 class EpisodeScore(NamedTuple):
     """The mean error of an episode's queries."""
 
-    episode_id: str
     error: float
     reference_error: float
     queries: int
@@ -86,11 +85,10 @@ def episode_scores(
         key = answer.condition, answer.episode_id
         episodes.setdefault(key, []).append((answer, forecasts[query_id]))
     errors: dict[str, list[EpisodeScore]] = {condition: [] for condition in CONDITIONS}
-    for (condition, episode_id), pairs in sorted(episodes.items()):
+    for (condition, _), pairs in sorted(episodes.items()):
         error = mean([query_error(forecast, answer.truth) for answer, forecast in pairs])
         reference = mean([answer.reference_error for answer, _ in pairs])
-        episode = EpisodeScore(episode_id, error, reference, len(pairs))
-        errors.setdefault(condition, []).append(episode)
+        errors.setdefault(condition, []).append(EpisodeScore(error, reference, len(pairs)))
     return {condition: found for condition, found in errors.items() if found}
 
 

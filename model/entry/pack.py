@@ -12,12 +12,13 @@ from ..contest.answers import read_answers
 from ..contest.kit import Kit
 from ..contest.score import score
 from ..contest.submission import submission_text
+from ..diagnostics.verdict import examine
 from ..episode import split_digest
 from ..errors import HouseEdgeError
 from ..methods.registry import JOINT
 from ..params import Params, params_text
 from ..prediction import Prediction
-from ..support.workers import Workers
+from ..support.workers import SERIAL, Workers
 from .code import entry_code, method_code
 from .provenance import trace
 from .readme import readme
@@ -99,10 +100,13 @@ def rehearse(entry: Entry, kit: Kit) -> str:
 
 def verdict_line(prediction: Prediction) -> str:
     """On the histories that were forecast. For a method that was asked for, it would take a fit."""
-    params = prediction.params
+    episodes, params = prediction.episodes, prediction.params
     if params.method != JOINT and not params.verdict:
         return f"For a verdict on {params.method}, run `diagnose`."
-    return (prediction.verdict or diagnose(prediction.episodes, params)).line()
+    if params.method != JOINT:
+        return diagnose(episodes, params).line()
+    # As for a fit, there is no backtest: the joint model's own tests are far sharper.
+    return (prediction.verdict or examine(params.state, episodes, SERIAL)).line()
 
 
 def validation_score(kit: Kit, params: Params, workers: Workers) -> str:

@@ -1,14 +1,16 @@
 """An episode and its posterior, reduced to the plain data that the page's script draws."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from math import fsum, log
 from typing import Any
 
-from ..contest.answers import Answers, query_error
-from ..contest.submission import SMALLEST, Forecasts, submission_row
+from ..contest.answers import Answer, Answers, query_error
+from ..contest.submission import SMALLEST, submission_row
 from ..episode import LOSS, PAYOUTS, UNSEEN, Episode, Forecast, Machine
 from ..inference.posterior import MachinePosterior, Posterior
 from ..mechanism import Mechanism
+from ..prediction import Prediction
 from .chain import named_conditions
 from .equation import parts
 
@@ -18,16 +20,24 @@ RULES_SHOWN = 3
 FAINTEST = 5e-4  # a smaller probability would not show
 
 
+def episodes_data(prediction: Prediction, answers: Answers | None) -> list[Data]:
+    """What there is to show of each episode. Only the joint model has posteriors."""
+    data = []
+    for episode, found in zip_longest(prediction.episodes, prediction.posteriors):
+        query_ids = [machine.query_id for machine in episode.machines]
+        forecasts = [prediction.forecasts[query_id] for query_id in query_ids]
+        known = [answers.queries[query_id] for query_id in query_ids] if answers else []
+        data.append(episode_data(episode, forecasts, known, found, prediction.params.state))
+    return sorted(data, key=lambda episode: episode["id"])
+
+
 def episode_data(
-    mechanism: Mechanism | None,
     episode: Episode,
+    forecasts: list[Forecast],
+    answers: list[Answer],
     found: Posterior | None,
-    by_query: Forecasts,
-    known: Answers | None,
+    mechanism: Mechanism,
 ) -> Data:
-    """What there is to show. Only the joint model has a mechanism, and so a posterior."""
-    forecasts = [by_query[machine.query_id] for machine in episode.machines]
-    answers = [known.queries[machine.query_id] for machine in episode.machines] if known else []
     machines = list(map(_machine, episode.machines, forecasts))
     data: Data = {"id": episode.episode_id, "cutoff": episode.cutoff, "seen": episode.seen_spins()}
     data["short"] = episode.is_short()
@@ -38,9 +48,9 @@ def episode_data(
     if answers:
         data["condition"] = condition = answers[0].condition
         # A short history is no kind of change: its machines are stable. A chain's are not labelled.
-        if not (mechanism and mechanism.chain):
+        if not (found and mechanism.chain):
             data["change"] = "stable" if condition == "short_history" else condition
-    if mechanism and found:
+    if found:
         conditions = named_conditions(mechanism, found.conditions)
         data["conditions"] = {name: round(p, 4) for name, p in conditions.items()}
         data["hot"] = [round(100 * p) for p in found.hot] if mechanism.hot_effect else None

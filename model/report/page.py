@@ -4,8 +4,6 @@ import json
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
-from itertools import zip_longest
-from operator import itemgetter
 from string import Template
 
 from .. import api
@@ -23,7 +21,7 @@ from ..support.workers import Workers
 from ..version import VERSION
 from . import summary, trust
 from .changes import changes_card
-from .episodes import Data, episode_data
+from .episodes import Data, episodes_data
 from .equation import parts
 from .markup import Content, Html, card, join
 from .scores import baseline_scores, score_cards, validation_card
@@ -39,21 +37,19 @@ WITHOUT_ANSWERS = "This split has no answers, so the forecaster is judged on wha
 
 
 def report_html(prediction: Prediction, workers: Workers) -> str:
-    """The page for a prediction with posteriors."""
+    """The page for a prediction in full detail."""
     kit, split, stored = prediction.kit, prediction.split, prediction.stored
-    params, forecasts = prediction.params, prediction.forecasts
-    answers = read_answers(kit, split) if forecasts and kit.has_answers(split) else None
-    scoring = workers.start(_scores, prediction, answers) if answers else None
+    params, forecasts, diagnosis = prediction.params, prediction.forecasts, prediction.diagnosis
+    assert diagnosis
     mechanism = params.state if params.method == JOINT else None
-    cases = zip_longest(prediction.episodes, prediction.posteriors)
-    episodes = [episode_data(mechanism, each, own, forecasts, answers) for each, own in cases]
-    episodes.sort(key=itemgetter("id"))
-    diagnosis = api.diagnose(prediction.episodes, params, workers)
-    scores = scoring() if scoring else {}
+    answers = read_answers(kit, split) if forecasts and kit.has_answers(split) else None
+    reducing = workers.start(episodes_data, prediction, answers)
+    scores = _scores(prediction, answers) if answers else {}
     if answers:
         judged: Content = score_cards(answers, forecasts, scores, params.method)
     else:
         judged = [trust.backtest_card(diagnosis.backtest), _validation(kit, params, workers)]
+    episodes = reducing()
     metadata = kit.metadata() if kit.root.child(METADATA) in kit.files else None
     subject = [f"{metadata.round} round"] if metadata else []
     subject += ["a bare log" if kit.is_log else f"{split} split", f"method {params.method}"]

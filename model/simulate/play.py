@@ -65,12 +65,14 @@ def simulate_episode(
             spins = _shorten(spins, uniform)
         label = each.outcomes[cutoff]
         machines.append(Machine(f"{name}-next", name, each.kind, each.signal, spins, label))
+    reels = [*floor.reels]
+    floor.reels.clear()  # they point back at it, and would stay until the next search for cycles
     return Simulated(
         Episode(episode_id, cutoff, tuple(machines)),
         condition,
-        tuple(each.forecast() for each in floor.reels),
+        tuple(each.forecast() for each in reels),
         tuple(hot[WARM_UP:]),
-        tuple(each.truth() for each in floor.reels),
+        tuple(each.truth() for each in reels),
     )
 
 
