@@ -7,13 +7,18 @@ from random import Random
 import pytest
 from commands import ROOT
 
+from bench.seen import SEEN
 from model import fit, read_params
-from model.diagnostics.clue import SYMPTOM, Clue, dispersion, findings
+from model.diagnostics.clue import DECISIVE, SYMPTOM, Clue, dispersion, findings
+from model.diagnostics.over_time import together
 from model.diagnostics.situations import situations
+from model.diagnostics.soaked import soaked_clues
 from model.diagnostics.verdict import examine
 from model.episode import PAYOUTS, UNSEEN, Episode, Machine
-from model.fast.correlations import FINE, masked_sums
+from model.fast.bits import below
+from model.fast.rows import FINE, joined, row, steps_of, sums_over
 from model.fitting.e_step import e_step
+from model.mechanism import Effect
 from model.simulate.play import stream_split
 from model.simulate.reel import Reel
 from model.simulate.worlds import MAIN_RULES, TWISTS, WORLDS, EpisodeCounts
@@ -57,6 +62,14 @@ def test_true_parameters_fit_histories_with_gaps():
     short = [episode for episode in played(episodes=64, seed=6) if episode.is_short()]
     for episodes in (scattered, short):
         assert examine(SHIPPED, episodes, SERIAL) == ("fits", ())
+
+
+@pytest.mark.parametrize(
+    ("world", "constants"), [("solo", {}), ("main", {"offset_spread": 0.7, "offset_memory": 100.0})]
+)
+def test_hidden_terms_that_are_true_fit(world, constants):
+    episodes = played(WORLDS[world], 96 // WORLDS[world].machines, **constants)
+    assert examine(SHIPPED._replace(**constants), episodes, SERIAL) == ("fits", ())
 
 
 def test_a_fit_stores_its_verdict():
@@ -141,7 +154,7 @@ UNFORESEEN = {
     "pays 2 or more differs by signal": ("tilt", lambda r, t: 0.8 * r.signal),
     "pays 2 or more differs by machine": ("tilt", lambda r, t: 0.8 if own(r) < 0.5 else -0.8),
     "pays 2 or more follows a cycle of 13 ticks": ("tilt", lambda r, t: sin(t * tau / 13)),
-    "when a peer paid 5 or more at lag 2": (
+    "when any machine paid 5 or more at lag 2": (
         "drive",
         lambda r, t: 1.4 * peer_paid_5(r, t - 2) - 0.6,
     ),
@@ -160,9 +173,13 @@ UNFORESEEN = {
     "after a win at lag 20": ("drive", lambda r, t: 0.6 * bool(r.outcomes.get(t - 20)) * 2 - 0.6),
     "a cycle of about 11": ("drive", lambda r, t: sin(tau * (t / 11 + own(r)))),
     "together, on the same tick": ("drive", shock),
-    "pays 2 or more follows a machine's own wins": (
+    "pays 2 or more shifts after a win at some lag": (
         "tilt",
         lambda r, t: 0.9 * r.won(t - 1 - int(8 * own(r))) * r.sign,
+    ),
+    "unusually many or few peers won at lag 1": (
+        "drive",
+        lambda r, t: 2 * (abs(r.peers(t - 1)) > 0.3),
     ),
     "in the last 16 ticks": ("rule_term", late),
 }
@@ -171,6 +188,31 @@ UNFORESEEN = {
 @pytest.mark.parametrize("words", UNFORESEEN)
 def test_a_twist_that_no_term_covers_is_named(words):
     assert words in first_finding(played(reel=twisted(*UNFORESEEN[words]))).words
+
+
+WANDERING = {"offset_spread": 0.7, "offset_memory": 100.0}
+PARTNERED = {"effects": (*SHIPPED.effects, Effect("partner", 2, (0.4,)))}
+
+
+@pytest.mark.parametrize(
+    ("name", "fitted", "words"),
+    [
+        ("ageing", WANDERING, "a steady trend"),
+        ("moody", WANDERING, "while the episode is hot"),
+        ("jump", WANDERING, "after a change"),
+        ("rivalry", PARTNERED, "at lag 2 the other way"),
+        ("outliers", {"offset_spread": 0.7}, "offsets are not normal"),
+        ("episodeoffset", {"offset_spread": 0.7}, "a win differs by episode"),
+        ("episodestrength", {"strength_spread": 0.26}, "strength differs by episode"),
+        ("episodecycle", {"hot_effect": 0.65, "switch_rate": 0.12}, "may differ by episode"),
+    ],
+)
+def test_a_twist_shows_though_a_fit_would_soak_it_up(name, fitted, words):
+    episodes = played(episodes=32, reel=SEEN[name])
+    statistics = e_step(mechanism := SHIPPED._replace(**fitted), episodes, SERIAL)
+    cases = [*zip(episodes, statistics.residuals, strict=True)]
+    clues = [*soaked_clues(mechanism, cases, 45_000), *together(cases, 45_000)]
+    assert any(words in each.words and each.evidence > DECISIVE for each in clues)
 
 
 @pytest.mark.parametrize(
@@ -196,7 +238,8 @@ def test_a_wrong_payout_table_is_named():
         for kind, (b0, b1, b2, b5, b20) in SHIPPED.payout_weights.items()
     }
     assert (
-        "pays 5 or more" in first_finding(plain(), SHIPPED._replace(payout_weights=weights)).words
+        "size of a big win"
+        in first_finding(plain(), SHIPPED._replace(payout_weights=weights)).words
     )
 
 
@@ -239,21 +282,24 @@ def test_dispersion_is_quiet_on_noise_and_measures_effects_of_either_sign():
     assert test(0.3)[1] == pytest.approx(0.3**2 * fsum(informations) / 2, rel=0.25)
 
 
-def test_masked_sums_agree_with_plain_ones():
-    random = Random(2)
-    series = [[random.uniform(-3, 3) for _ in range(40)] for _ in range(5)]
-    masks = [bytes(random.random() < 0.5 for _ in range(40)) for _ in range(7)]
-    plain_sums = [fsum(x * f for x, f in zip(s, m, strict=True)) for m in masks for s in series]
-    assert [n / FINE for n in masked_sums(series, masks)] == pytest.approx(plain_sums, abs=0.02)
+def test_sums_of_rows_agree_with_plain_ones():
+    random, ticks = Random(2), range(1100)  # more than are tabled at once
+    numbers = [[random.uniform(-3, 3) * (tick % 5 > 0) for _ in range(3)] for tick in ticks]
+    sets = [random.getrandbits(1200) for _ in range(4)]
+    sums = joined(sums_over(sets, [*map(row, numbers)]), 3)
+    expected = [fsum(numbers[t][n] for t in ticks if s >> t & 1) for s in sets for n in range(3)]
+    assert [n / FINE for n in steps_of(sums, 12)] == pytest.approx(expected, abs=0.01)
 
 
 def test_no_situation_depends_on_the_spin_that_it_tests():
     episode = plain()[0]
-    found = e_step(SHIPPED, [episode], SERIAL).residuals[0][0]
-    machine, before = episode.machines[0], situations(episode, found)
+    found = e_step(SHIPPED, [episode], SERIAL).residuals[0][:1]
+    machine, (before,) = episode.machines[0], situations(SHIPPED, episode, found)
     for tick in range(60, 70):
         spins = machine.spins[:tick] + bytes(4 - min(s, 4) for s in machine.spins[tick:])
         other = episode._replace(machines=(machine._replace(spins=spins), *episode.machines[1:]))
-        after = situations(other, found)
+        (after,) = situations(SHIPPED, other, found)
         assert after != before
-        assert all(after[name][: tick + 1] == before[name][: tick + 1] for name in before)
+        assert not any(
+            (a ^ b) & below(tick + 1) for (_, a), (_, b) in zip(after, before, strict=True)
+        )

@@ -36,14 +36,18 @@ class Clue(NamedTuple):
     gain: float  # nats a spin that modelling it may gain
     weight: float = PLAIN
     threshold: float = SIGNIFICANT
+    material: float = MATERIAL
 
     def points(self, reference_error: float) -> float:
         return points(ERROR_PER_NAT * self.gain, reference_error)
 
+    def is_material(self, reference_error: float) -> bool:
+        return self.points(reference_error) >= self.material
+
 
 def findings(clues: Iterable[Clue], reference_error: float) -> tuple[Finding, ...]:
     """Of the significant and material clues: each family's strongest, and the costliest."""
-    real = [c for c in clues if c.evidence > c.threshold and c.points(reference_error) >= MATERIAL]
+    real = [c for c in clues if c.evidence > c.threshold and c.is_material(reference_error)]
     real.sort(key=lambda clue: -round(clue.gain * clue.weight, 9))
     kept: dict[str, Clue] = {}
     for clue in real:
@@ -65,11 +69,15 @@ def dispersion(scores: Sequence[float], informations: Sequence[float]) -> tuple[
     >>> [round(nats) for nats in dispersion([100, -100], [100, 100])]
     [93, 98]
     """
-    total = fsum(informations)
-    # One more of information keeps a handful of spins from proving anything.
-    if (ratio := dot(scores, scores) / (total + 1)) <= 1:
+    return chi_square(dot(scores, scores), fsum(informations), dot(informations, informations))
+
+
+def chi_square(squares: float, information: float, spread: float) -> tuple[float, float]:
+    """The same, from Σ S², Σ I and Σ I²."""
+    total = information + 1  # one more keeps a handful of spins from proving anything
+    if squares <= total:
         return 0.0, 0.0
-    freedom = (total + 1) ** 2 / (dot(informations, informations) + 2 * total + 1)  # of Σ S²
+    ratio, freedom = squares / total, total**2 / (spread + 2 * information + 1)
     return freedom / 2 * (ratio - 1 - log(ratio)), freedom / 2 * (ratio - 1)
 
 

@@ -1,42 +1,58 @@
 """Situations that a spin can be in. Whatever a model misses should show in one of them.
 
-Each is a flag for every tick, which does not depend on that tick's own spin. A true model's
-residuals then sum to about 0 over it.
+Each is a set of ticks, and whether a tick is in it does not depend on that tick's own spin. A true
+model's residuals then sum to about 0 over it.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, combinations, count, product
-from operator import sub
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
+from math import tanh
 
-from ..episode import LOSS, PAYOUTS, UNSEEN, Episode
-from ..fast.bits import SpinSets, below, between, flags, ticks_with
+from ..episode import PAYOUTS, UNSEEN, Episode
+from ..fast.bits import SpinSets, Ticks, below, between, ticks_with
+from ..fast.columns import Column, from_bytes, ones
+from ..fast.rows import above
 from ..fitting.e_step import MachineResiduals
+from ..mechanism import Mechanism
 from ..rule import LAGS, MAX_REACH
+from ..win_rule import TERMS, View, views
 
 ALWAYS = ""
 AFTER_CHANGE = "after a change"
+PARTNER = "when one particular machine won"
 WHEN_HOT = "while the episode is hot"
 FAVOURED = "where the rule favours a win"
-SAME_TICK = "when the peers won often on the same tick"
-WINDOWS = (4, 12, 32)  # ticks; any other window overlaps one of them by over half
-NEAR_LAGS = (1, 2, 3)  # for own and peers' wins together; all 64 pairs would cost a third more
+FAR_LAGS = range(1, MAX_REACH + 9)  # a little past what the fit searches
+NEAR_LAGS = (1, 2, 3)  # where all eight would cost too much
 RUNS = (3, 6)
+WAKES = (4, 12, 32)  # ticks after a rare payout; any other span overlaps one of them by over half
+WINDOWS = (4, 10, 20, 32)  # ticks over which wins and payouts are summed
+WIN_RATES, PAY_RATES = (0.35, 0.6), (0.7, 1.3, 2.2)  # limits for those, which span what is usual
+PARTNERS = 8  # the first machines of an episode; of more, they are a fair sample
+# The hot state is inferred from the residuals, so a pair of an episode's spins in one sum counts
+# twice. That adds this much to its variance at most, as 2/π bounds the square of E sign(x)·x.
+MUTUAL = 0.64
 NEAR_CHANGE = 24  # ticks: about a ramp, and enough spins to test
-Situation = tuple[str, int]  # its words, and its ticks
+WON = bytes(payout > 0 for payout in PAYOUTS).ljust(256, b"\0")
+PAID = bytes(PAYOUTS).ljust(256, b"\0")
+Situation = tuple[str, Ticks]  # several with the same words are options, of which any may matter
 
 
-def situations(episode: Episode, found: MachineResiduals) -> dict[str, bytes]:
-    """The same situations for every machine, in the same order. ALWAYS is the first."""
-    spins = episode.machines[found.number].spins
-    peers = [m.spins for n, m in enumerate(episode.machines) if n != found.number]
-    every = [(ALWAYS, -1), *_own(spins), *_peers(peers, spins), *_inferred(spins, found)]
-    return {words: flags(ticks, len(spins)) for words, ticks in every}
+def situations(
+    mechanism: Mechanism, episode: Episode, residuals: Sequence[MachineResiduals]
+) -> Iterator[list[Situation]]:
+    """The same situations for each machine, in the same order. ALWAYS is the first."""
+    seen, shared = views(episode), [*_shared(episode)]
+    for found in residuals:
+        view = seen[found.number]
+        own = [(ALWAYS, -1), *_own(view.machine.spins), *_peers(view, seen)]
+        yield [*own, *shared, *_inferred(mechanism, found)]
 
 
 def _own(spins: bytes) -> Iterator[Situation]:
     _, seen, won, big = SpinSets.of(spins)
     five, twenty = _paid(spins, 5), _paid(spins, 20)
-    for lag in range(1, 2 * MAX_REACH + 1):
+    for lag in FAR_LAGS:
         yield f"after a win at lag {lag}", won << lag
     for lag in LAGS:
         yield f"after a payout of 2 or more at lag {lag}", big << lag
@@ -47,65 +63,102 @@ def _own(spins: bytes) -> Iterator[Situation]:
     for length in RUNS:
         yield f"after {length} wins in a row", ~_within(~won, length)
         yield f"after {length} losses in a row", ~_within(~(seen ^ won), length)
-    wins, pays = [LOSS < spin < UNSEEN for spin in spins], [(*PAYOUTS, 0)[spin] for spin in spins]
-    for window in WINDOWS:
-        yield f"within {window} ticks of a payout of 5 or more", _within(five, window)
-        yield f"within {window} ticks of a payout of 20", _within(twenty, window)
-        yield f"after {window} ticks with more wins than usual", _above_usual(wins, window)
-        yield f"after {window} ticks that paid more than usual", _above_usual(pays, window)
+    for span in WAKES:
+        yield f"within {span} ticks of a payout of 5 or more", _within(five, span)
+        yield f"within {span} ticks of a payout of 20", _within(twenty, span)
+    yield from _lately("the machine", [spins], WIN_RATES, PAY_RATES)
 
 
-def _peers(peers: Sequence[bytes], own: bytes) -> Iterator[Situation]:
-    by_tick = [bytes(tick) for tick in zip(*peers, strict=True)] or [b""] * len(own)
-    wins = [len(tick) - tick.count(LOSS) - tick.count(UNSEEN) for tick in by_tick]
-    often, five, twenty = _above_usual(wins, 1), 0, 0
-    for spins in peers:
-        five, twenty = five | _paid(spins, 5), twenty | _paid(spins, 20)
-    yield SAME_TICK, often >> 1
+def _peers(view: View, everyone: Sequence[View]) -> Iterator[Situation]:
+    own, peers = view.machine, [each for each in everyone if each is not view]
+    won, (often, extreme) = SpinSets.of(own.spins).won, _crowd(view, view.peer_wins)
     for lag in LAGS:
-        yield f"when the peers won often at lag {lag}", often << lag - 1
-        yield f"when a peer paid 5 or more at lag {lag}", five << lag
-    won = SpinSets.of(own).won
+        yield f"when the peers won often at lag {lag}", often << lag
+        yield f"when unusually many or few peers won at lag {lag}", extreme << lag
     for a, b in product(NEAR_LAGS, repeat=2):
         words = f"when its own luck at lag {a} differed from its peers' at lag {b}"
-        yield words, won << a ^ often << b - 1
-    for window in WINDOWS:
-        yield f"within {window} ticks of a peer's payout of 20", _within(twenty, window)
-        yield f"after {window} ticks in which the peers won often", _above_usual(wins, window)
+        yield words, won << a ^ often << b
+    for trait, kin in {
+        "type": [each.wins for each in peers if each.machine.kind == own.kind],
+        "signal": [each.wins for each in peers if each.machine.signal == own.signal],
+    }.items():
+        often, _ = _crowd(view, kin)
+        for lag in NEAR_LAGS:
+            yield f"when the peers of its own {trait} won often at lag {lag}", often << lag
 
 
-def _inferred(spins: bytes, found: MachineResiduals) -> Iterator[Situation]:
-    change = found.first_change if found.first_change < len(spins) else len(spins) + NEAR_CHANGE
+def _crowd(view: View, wins: Sequence[Column]) -> tuple[Ticks, Ticks]:
+    """Where the share of these that won is over its median, and where it is in an outer sixth."""
+    if not wins:
+        return 0, 0
+    (shares,) = TERMS["peers"].feature(view._replace(peer_wins=wins), 1)
+    ordered = sorted(shares)
+    low, middle, high = (ordered[len(ordered) * sixths // 6] for sixths in (1, 3, 5))
+    often = ticks_with(shares, range(min(middle + 1, ordered[-1]), 256))
+    return often, ticks_with(shares, range(low + 1)) | ticks_with(shares, range(high, 256))
+
+
+def _shared(episode: Episode) -> Iterator[Situation]:
+    """Those that all machines of an episode are in together."""
+    logs, five, twenty = [machine.spins for machine in episode.machines], 0, 0
+    for spins in logs:
+        five, twenty = five | _paid(spins, 5), twenty | _paid(spins, 20)
+    winners = [SpinSets.of(spins).won for spins in (logs + [b""] * PARTNERS)[:PARTNERS]]
+    for lag in LAGS:
+        yield f"when any machine paid 5 or more at lag {lag}", five << lag
+        for won in winners:
+            yield f"{PARTNER} at lag {lag}", won << lag
+    for span in WAKES:
+        yield f"within {span} ticks of any machine's payout of 20", _within(twenty, span)
+    yield from _lately("the whole episode", logs, (0.45,), (1.3,))
+    yield "in the later half of a history", ~below(episode.cutoff // 2)
+
+
+def _lately(
+    who: str, logs: Sequence[bytes], win_rates: Sequence[float], pay_rates: Sequence[float]
+) -> Iterator[Situation]:
+    for words, amounts, rates in (
+        ("won over {:.0%} of its spins", WON, win_rates),
+        ("paid over {} a spin", PAID, pay_rates),
+    ):
+        by_tick = sum(from_bytes(spins.translate(amounts)) for spins in logs)
+        for rate, window in product(rates, WINDOWS):
+            over = above(by_tick * ones(window), int(rate * window * len(logs)), len(logs[0]))
+            yield f"after {window} ticks in which {who} {words.format(rate)}", over << 1
+
+
+def _inferred(mechanism: Mechanism, found: MachineResiduals) -> Iterator[Situation]:
+    cutoff = len(found.residuals)
+    change = found.first_change if found.first_change < cutoff else cutoff + NEAR_CHANGE
     yield AFTER_CHANGE, ~below(change)
     yield "just after a change", between(change, change + NEAR_CHANGE)
     yield "just before a change", between(max(change - NEAR_CHANGE, 0), change)
     yield FAVOURED, _where([x > 0 for x in found.pattern])
     yield "where the regime favours big wins", _where([z > 0 for z in found.regime])
-    yield WHEN_HOT, _where([chance > 0.5 for chance in found.hot])
+    yield WHEN_HOT, _where(is_hot(mechanism, found))
 
 
-def _where(holds: Sequence[bool]) -> int:
+def is_hot(mechanism: Mechanism, found: MachineResiduals) -> list[bool]:
+    """By tick, on the evidence of all but the spin itself, which added 2δ·residual to the logit."""
+    effect, ticks = mechanism.hot_effect, zip(found.hot, found.residuals, strict=True)
+    return [2 * chance - 1 > tanh(effect * residual) for chance, residual in ticks]
+
+
+def _where(holds: Iterable[bool]) -> Ticks:
     return ticks_with(bytes(holds), (True,))
 
 
-def _paid(spins: bytes, least: int) -> int:
+def _paid(spins: bytes, least: int) -> Ticks:
     return ticks_with(spins, range(PAYOUTS.index(least), UNSEEN))
 
 
-def _within(ticks: int, window: int) -> int:
-    """The ticks that follow one of these by `window` at most.
+def _within(ticks: Ticks, span: int) -> Ticks:
+    """The ticks that follow one of these by `span` at most.
 
     >>> bin(_within(0b10, 3))
     '0b11100'
     """
     found = 0
-    for lag in range(1, window + 1):
+    for lag in range(1, span + 1):
         found |= ticks << lag
     return found
-
-
-def _above_usual(numbers: Sequence[int], window: int) -> int:
-    """The ticks before which the latest `window` numbers were above the mean so far."""
-    totals = [*accumulate(numbers, initial=0)]
-    ticks = zip(map(sub, totals[window:], totals), totals[window:], count(window))
-    return _where([latest * tick > total * window for latest, total, tick in ticks]) << window

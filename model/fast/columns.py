@@ -88,15 +88,15 @@ def weighted_sum(weights: Iterable[float], columns: Sequence[Column]) -> Column:
 @lru_cache(maxsize=64)  # each machine's wins go into the sum for each of its peers
 def packed(numbers: Column) -> Series:
     """A column as a series, in steps of 1 / UNIT."""
-    return _lanes(numbers) - ZERO * ones(len(numbers))
+    return from_bytes(numbers) - ZERO * ones(len(numbers))
 
 
 def indicator(ticks: Ticks, length: int) -> Series:
     """1 at each tick of a set, else 0."""
-    return _lanes(flags(ticks, length))
+    return from_bytes(flags(ticks, length))
 
 
-def _lanes(by_tick: bytes) -> Series:
+def from_bytes(by_tick: bytes) -> Series:
     return int.from_bytes(by_tick.decode("latin-1").encode("utf-32-le"), "little")
 
 

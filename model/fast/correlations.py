@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from math import fsum
 from operator import mul
 from sys import byteorder
@@ -16,7 +15,6 @@ from .columns import LANE_BITS, UNIT, VALUES, ZERO, Column, ones, packed
 PADDING = bytes([ZERO]) * MAX_REACH  # between machines, so that no lag reaches the one before
 MOST_VALUES = 32  # a feature with more is rounded to sevenths, as each value costs a pass
 ROUNDED = bytes(ZERO + round(7 * min(value, 1)) * UNIT // 7 for value in VALUES)
-FINE = 1024  # steps to 1 in `masked_sums`, whose sums may then reach two million
 BIAS = 1 << LANE_BITS - 1  # lifts a lane clear of negative numbers
 
 
@@ -110,22 +108,6 @@ def parity_squares(blocks: Sequence[tuple[Ticks, int, Column]], lags: Sequence[i
     bias = BIAS * ones(count)
     signed = (_lanes(row + bias ^ bias, count, "i") for row in rows)
     return [sum(map(mul, row, row)) / UNIT**2 for row in signed]
-
-
-def masked_sums(series: Sequence[Sequence[float]], masks: Iterable[bytes]) -> "array[int]":
-    """For each mask in turn, each series' sum over the ticks that it flags, in steps of 1 / FINE.
-
-    A tick's numbers go side by side into one integer, so that one addition serves all the series.
-
-    >>> [n / FINE for n in masked_sums([[1, 2, 4], [-1, 0, 0.5]], map(bytes, [(1, 0, 1), (0, 1)]))]
-    [5.0, -0.5, 2.0, 0.0]
-    """
-    ticks = [0] * len(series[0])
-    for numbers in reversed(series):
-        ticks = [(t << LANE_BITS) + round(FINE * x) for t, x in zip(ticks, numbers, strict=True)]
-    bias, width = BIAS * ones(len(series)), 4 * len(series)
-    sums = [(sum(compress(ticks, mask), bias) ^ bias).to_bytes(width, "little") for mask in masks]
-    return _lanes(int.from_bytes(b"".join(sums), "little"), len(sums) * len(series), "i")
 
 
 def _series(numbers: list[int]) -> int:

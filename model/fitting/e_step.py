@@ -18,7 +18,7 @@ from ..inference.draw import Draw, DrawnMachine, draw
 from ..inference.infer import infer
 from ..inference.settings import COARSE
 from ..mechanism import Mechanism
-from ..rule import Rule
+from ..rule import Lags, Rule
 from ..support.workers import Workers
 from . import hidden_terms, logistic
 from .newton import Derivatives
@@ -33,6 +33,7 @@ class MachineResiduals(NamedTuple):
 
     number: int
     kind: str
+    lags: Lags  # of its likeliest rule
     first_change: int
     without_rule: float  # P(its wins follow no rule | spins)
     residuals: Sequence[float]
@@ -129,4 +130,6 @@ def _residuals(drawn: Draw, machine: DrawnMachine) -> MachineResiduals:
     by_tick = [array("f", floats.pack(*each)) for each in by_step]
     without_rule = 1 - fsum([p for rule, p in machine.rules.items() if rule.lags])
     changed = machine.first_change + drawn.shift
-    return MachineResiduals(machine.number, machine.kind, changed, round(without_rule, 6), *by_tick)
+    lags = max(machine.rules, key=lambda rule: round(machine.rules[rule], 6)).lags
+    traits = machine.number, machine.kind, lags, changed, round(without_rule, 6)
+    return MachineResiduals(*traits, *by_tick)

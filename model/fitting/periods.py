@@ -13,7 +13,9 @@ DRIFT = 5e-4  # turns a tick: a ninth of a turn over a history, which a pilot ma
 ROUNDING = 3.0  # nats, or a hundredth of the evidence, that a rounder period may lose
 
 
-def best_period(residuals: Sequence[float], variances: Sequence[float]) -> tuple[float, float]:
+def best_period(
+    residuals: Sequence[float], variances: Sequence[float], *, clear: float = CLEAR
+) -> tuple[float, float]:
     """The periodogram's peak, as round a number as the spins allow; and its evidence."""
     total = fsum(variances) + 1
     usual = fsum(residuals) / total
@@ -21,7 +23,7 @@ def best_period(residuals: Sequence[float], variances: Sequence[float]) -> tuple
     size = 2 << len(centred).bit_length()  # padded, so that no peak falls between two frequencies
     powers = [abs(x) ** 2 / total for x in fourier(centred + [0.0] * (size - len(centred)))]
     peak = 1 + argmax([round(power, 6) for power in powers[1 : size // 2 + 1]])
-    if powers[peak] < CLEAR:
+    if powers[peak] < clear:
         return round(size / peak, 2), powers[peak]
 
     def evidence(period: float) -> float:
