@@ -14,6 +14,7 @@ import pytest
 from commands import ROOT, contents, copy_product, run
 
 from model.cli import main
+from model.cli import pack as pack_command
 from model.entry import destination, pack
 from model.entry.code import SCRIPTS
 from model.entry.rules import read_readme
@@ -26,6 +27,12 @@ POOLED = ("--method", "pooled")
 
 def pack_into(folder, kit, *flags, name="entry.zip"):
     return main(list(map(str, ("pack", "--data", kit, "--out", folder / name, *flags))))
+
+
+@pytest.fixture
+def unrehearsed(monkeypatch):
+    """For tests of what pack replaces, in which the rerun would take most of the time."""
+    monkeypatch.setattr(pack_command, "rehearse", lambda entry, kit: "not rehearsed")
 
 
 @pytest.fixture(scope="module", params=[POOLED, ()], ids=["pooled", "default"])
@@ -113,6 +120,7 @@ def test_the_entry_is_the_users_code_or_pack_says_why(small_kit, tmp_path, step,
             assert archive.read("model/mine.py") == b"ANSWER = 1\n"
 
 
+@pytest.mark.usefixtures("unrehearsed")
 def test_another_entrys_submission_is_replaced_only_by_force(small_kit, tmp_path, capsys):
     assert pack_into(tmp_path, small_kit, *POOLED, name="final.ZIP") == 0
     assert pack_into(tmp_path, small_kit, *POOLED, name="copy.zip") == 0  # the same forecasts
@@ -123,6 +131,7 @@ def test_another_entrys_submission_is_replaced_only_by_force(small_kit, tmp_path
     assert contents(tmp_path) == before
 
 
+@pytest.mark.usefixtures("unrehearsed")
 def test_forecasts_that_no_entry_claims_are_kept(small_kit, tmp_path):
     shutil.copy(small_kit / "test/sample_submission.csv", tmp_path / "submission.csv")
     before = contents(tmp_path)
@@ -175,6 +184,7 @@ def test_a_file_that_is_open_elsewhere_leaves_both_alone(tmp_path, monkeypatch, 
     assert contents(tmp_path) == before
 
 
+@pytest.mark.usefixtures("unrehearsed")
 def test_another_rounds_files_are_replaced_only_by_force(small_kit, adaptation_kit, tmp_path):
     assert pack_into(tmp_path, small_kit, *POOLED) == 0
     assert pack_into(tmp_path, small_kit, "--method", "global") == 0  # its own may be replaced
@@ -187,6 +197,7 @@ def test_another_rounds_files_are_replaced_only_by_force(small_kit, adaptation_k
 
 
 @pytest.mark.parametrize("name", ["entry.zip", "second.zip"])
+@pytest.mark.usefixtures("unrehearsed")
 def test_another_kit_with_the_same_ids_is_told_apart(small_kit, tmp_path, capsys, name):
     other = shutil.copytree(small_kit, tmp_path / "other")
     history = other / "test/history.csv"
@@ -197,6 +208,7 @@ def test_another_kit_with_the_same_ids_is_told_apart(small_kit, tmp_path, capsys
 
 
 @pytest.mark.parametrize("name", ["entry.zip", "submission.csv"])
+@pytest.mark.usefixtures("unrehearsed")
 def test_an_unknown_file_is_not_replaced(small_kit, tmp_path, name):
     (tmp_path / name).write_text("precious")
     assert pack_into(tmp_path, small_kit, *POOLED) == 1
@@ -217,6 +229,7 @@ def test_nothing_is_written_if_the_rerun_differs(small_kit, tmp_path, monkeypatc
     assert contents(tmp_path) == {}
 
 
+@pytest.mark.usefixtures("unrehearsed")
 def test_a_disk_with_room_for_one_file_keeps_the_old_pair(small_kit, tmp_path, monkeypatch):
     assert pack_into(tmp_path, small_kit, *POOLED) == 0
     before, stage, staged = contents(tmp_path), Output.stage, []

@@ -170,7 +170,7 @@ def test_only_a_model_that_fits_states_its_rules(validation, adaptation_kit):
     assert "Three hidden rules drive these slot machines. Fits " in validation[0].text
     assert "What the model misses" not in validation[0].text
     html, prediction = shared_report(adaptation_kit, "test")
-    text, findings = Page(html).text, diagnose(prediction.episodes, TRUE_PARAMS).findings
+    text, findings = Page(html).text, prediction.diagnosis.findings
     assert "hidden rules drive" not in text
     assert " Misfit " in text
     assert "its own account, and may be wrong" in text

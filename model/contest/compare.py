@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..episode import Forecast
 from .answers import Answers
-from .score import aligned, episode_scores, json_text, loss_ratio, mean, points
+from .score import EpisodeScore, aligned, episode_scores, json_text, loss_ratio, mean, points
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
@@ -76,7 +76,8 @@ def compare(
 ) -> Comparison:
     """B against A, by a bootstrap over episodes: paired, and within each condition."""
     max_points, draw = answers.metadata.max_points, Random(seed).random
-    errors = _paired_errors(answers, a, b)
+    of_a, of_b = episode_scores(answers, a), episode_scores(answers, b)
+    errors = {name: [*map(_paired, of_a[name], of_b[name])] for name in of_a}
     strata = {condition: _resample(episodes, draw) for condition, episodes in errors.items()}
     overall = _difference([*strata.values()], max_points)
     by_condition = {name: _difference([stratum], max_points) for name, stratum in strata.items()}
@@ -90,17 +91,8 @@ def compare(
     )
 
 
-def _paired_errors(
-    answers: Answers, a: Mapping[str, Forecast], b: Mapping[str, Forecast]
-) -> dict[str, list[Errors]]:
-    of_a, of_b = episode_scores(answers, a), episode_scores(answers, b)
-    return {
-        name: [
-            (x.error, y.error, x.reference_error)
-            for x, y in zip(of_a[name], of_b[name], strict=True)
-        ]
-        for name in of_a
-    }
+def _paired(a: EpisodeScore, b: EpisodeScore) -> Errors:
+    return a.error, b.error, a.reference_error
 
 
 def _halves(conditions: list[list[Errors]]) -> dict[str, list[list[Errors]]]:

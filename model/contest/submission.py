@@ -20,6 +20,7 @@ SUM_TOLERANCE = 1e-6  # the organizers'
 ROUNDING_TOLERANCE = 0.003  # ours, in reading: enough for a file rounded to three decimals
 DECIMALS = 9
 SMALLEST = 1e-9
+ABOUT_ONE = 1 + SMALLEST / 10  # which is written as 1
 ROW = "%s" + f",%.{DECIMALS}f" * len(PAYOUTS)
 
 
@@ -74,21 +75,12 @@ def as_forecast(values: Any, name: str) -> Forecast:
     """Any five numbers that are probabilities, as floats. `name` stands for them in an error."""
     with suppress(TypeError, ValueError, OverflowError):
         values = tuple(values)
-        if is_forecast(values):
+        in_range = len(values) == len(PAYOUTS) and 0 <= min(values) <= max(values) <= ABOUT_ONE
+        if in_range and abs(math.fsum(values) - 1) <= SUM_TOLERANCE / 2:
             return tuple(map(float, values))
     raise HouseEdgeError(
         f"{name}: found {reprlib.repr(values)}, expected five shares of 1: "
         "the probabilities of 0, 1, 2, 5 and 20, none negative, which sum to 1"
-    )
-
-
-def is_forecast(values: Forecast) -> bool:
-    """Whether these are the payouts' probabilities, to the precision that we write."""
-    return (
-        len(values) == len(PAYOUTS)
-        and min(values) >= 0
-        and max(values) <= 1 + SMALLEST / 10
-        and abs(math.fsum(values) - 1) <= SUM_TOLERANCE / 2
     )
 
 

@@ -41,9 +41,7 @@ class Provenance(NamedTuple):
             return FITTING if self.split == split else NOT_FITTED
         if not (origin and origin.round):
             return UNKNOWN
-        if origin[:3] == (kit.round, kit.season_id, split):
-            return FITTING
-        return NOT_FITTED
+        return FITTING if origin[:3] == (kit.round, kit.season_id, split) else NOT_FITTED
 
     def reuse(self) -> str:
         origin = self.params.origin
