@@ -153,6 +153,13 @@ class EpisodeOffset(Twisted):
         return 1.3 * self.first.way * self.first.own
 
 
+class EpisodeTrend(Twisted):
+    """Each episode grows steadily looser or tighter."""
+
+    def extra(self, tick: int) -> float:
+        return 0.009 * self.first.way * (tick - 110)
+
+
 class EpisodeStrength(Twisted):
     """Each episode has a strength of its own."""
 
@@ -165,6 +172,14 @@ class EpisodeCycle(Twisted):
 
     def extra(self, tick: int) -> float:
         return 0.8 * self.first.way * sin(tau * tick / (10 + 30 * self.first.own))
+
+
+class Neighbour(Twisted):
+    """Each machine follows a parity of another's wins."""
+
+    def extra(self, tick: int) -> float:
+        other = self.floor.reels[self.floor.reels.index(self) - 1]
+        return 0.5 * other.won(tick - 1) * other.won(tick - 2)
 
 
 class OwnCycle(Twisted):

@@ -15,7 +15,8 @@ from .methods.registry import JOINT, Fitted, fitted
 from .support.workers import Workers
 
 BASELINE = "pooled_recent"  # the best of the organizers'
-BACKTESTED = 300  # spins; they cost as much as the joint model's tests, which are far sharper
+SHOWN = 150  # spins of the joint model's backtest, as its own tests are far sharper
+BACKTESTED = 300  # spins of another method's, in which a gross gap between the two shows
 COMPARED = 3000  # spins, in which half a point between two methods shows
 CLEAR = 30.0  # nats between two methods, from which the first few spins are enough
 UNDECIDED = 0.5  # points between two methods' forecasts that must not pass without a decision
@@ -83,7 +84,7 @@ def diagnosis(given: Sequence[Episode], method: Fitted, workers: Workers) -> Dia
         verdict = Verdict(TOO_LITTLE_DATA)
     if method.method != BASELINE:
         methods.append(fitted(BASELINE, None, episodes, workers)[0])
-    trials = backtest(methods, episodes, BACKTESTED, workers)
+    trials = backtest(methods, episodes, SHOWN if method.method == JOINT else BACKTESTED, workers)
     if method.method != JOINT and trials and abs(trials[0].behind(trials[1])[0]) < CLEAR:
         trials = backtest(methods, episodes, COMPARED, workers)
     if trials:

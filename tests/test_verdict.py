@@ -204,6 +204,7 @@ PARTNERED = {"effects": (*SHIPPED.effects, Effect("partner", 2, (0.4,)))}
         ("outliers", {"offset_spread": 0.7}, "offsets are not normal"),
         ("episodeoffset", {"offset_spread": 0.7}, "a win differs by episode"),
         ("episodestrength", {"strength_spread": 0.26}, "strength differs by episode"),
+        ("episodetrend", {"hot_effect": 0.5, "switch_rate": 0.01}, "drifts for a whole episode"),
         ("episodecycle", {"hot_effect": 0.65, "switch_rate": 0.12}, "may differ by episode"),
     ],
 )

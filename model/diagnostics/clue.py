@@ -16,6 +16,9 @@ MAX_POINTS = 60
 # A nat on each spin is this much squared error: 3·P(win)·P(loss) where a fault bites, or as much
 # for sizes. It gives what pinned parameters lose to the twists that add a term, within a third.
 ERROR_PER_NAT = 0.5
+# A hidden term is learnt from a whole history, but a forecast needs it at the end of one, or from a
+# short one. In simulated twists, faults in those cost this many times their nats or more.
+AT_CUTOFF = 4
 LEAST_REFERENCE_ERROR = 0.02  # its sampling noise and the hot state, where there are no rules
 # In the ranking, a gain counts for more the more precisely its test names a cause.
 PRECISE, PLAIN, VAGUE, SYMPTOM = 1.5, 1.0, 0.6, 0.02

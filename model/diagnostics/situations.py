@@ -122,9 +122,11 @@ def _lately(
         ("paid over {} a spin", PAID, pay_rates),
     ):
         by_tick = sum(from_bytes(spins.translate(amounts)) for spins in logs)
-        for rate, window in product(rates, WINDOWS):
-            over = above(by_tick * ones(window), int(rate * window * len(logs)), len(logs[0]))
-            yield f"after {window} ticks in which {who} {words.format(rate)}", over << 1
+        for window in WINDOWS:
+            sums = by_tick * ones(window)
+            for rate in rates:
+                over = above(sums, int(rate * window * len(logs)), len(logs[0]))
+                yield f"after {window} ticks in which {who} {words.format(rate)}", over << 1
 
 
 def _inferred(mechanism: Mechanism, found: MachineResiduals) -> Iterator[Situation]:

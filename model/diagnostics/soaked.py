@@ -17,12 +17,9 @@ from ..mechanism import Effect, Mechanism
 from ..support.numerics import dot
 from ..win_rule import views
 from .aspects import STRENGTH, WINS, Case
-from .clue import OWN_METHOD, VAGUE, Clue, dispersion
+from .clue import AT_CUTOFF, OWN_METHOD, VAGUE, Clue, dispersion
 from .situations import AFTER_CHANGE, MUTUAL, WHEN_HOT, is_hot
 
-# A hidden term is learnt from a whole history, but a forecast needs it at the end of one, or from a
-# short one. In simulated twists, these faults cost this many times their nats, or more.
-AT_CUTOFF = 4
 EDGES = (-2.2, -1.4, -0.5, 0.5, 1.4, 2.2)  # of bins for a normal deviate,
 SHARES = (0.014, 0.067, 0.228, 0.382, 0.228, 0.067, 0.014)  # and what falls in each
 TELLING = 4.0  # a machine's information, from which its score is close to normal

@@ -24,10 +24,9 @@ from .soaked import soaked_clues
 from .strays import stray_clues
 
 FEWEST_SPINS = 3000  # in which a plain effect that costs a point is significant
-# Spins are looked at in stages, for as long as the strongest evidence is in doubt. The first that
-# are inferred show a term that costs a tenth of a point; the first that the costly net sees show
-# half a point, even if its sign differs by machine.
-INFERRED, NETTED = (32_000, 64_000), (15_000, 30_000, 64_000)
+# Spins are looked at in stages, for as long as the strongest evidence is in doubt. The first stage
+# shows half a point, even if its sign differs by machine; the second a tenth, if it does not.
+STAGES = NETTED, INFERRED, THOROUGH, MOST = 15_000, 32_000, 64_000, 128_000
 DOUBT = 0.6  # of a test's threshold
 PLAIN_EFFECTS = 2  # as many as the contest's own rounds have
 TYPICAL = 8000  # spins that give the reference's error to a few percent
@@ -51,10 +50,12 @@ def judge(mechanism: Mechanism, scanned: Scanned, workers: Workers = SERIAL) -> 
     return _judged(mechanism, scanned, workers)[0]
 
 
-def _stages(mechanism: Mechanism, sizes: Sequence[int]) -> Sequence[int]:
+def _stages(mechanism: Mechanism, least: int) -> list[int]:
     """A fit that needed more than the usual parts may have hidden most of a fault with them."""
     extras = mechanism.chain or mechanism.offset_memory or mechanism.strength_spread
-    return sizes[-1:] if extras or len(mechanism.effects) > PLAIN_EFFECTS else sizes
+    if extras or len(mechanism.effects) > PLAIN_EFFECTS:
+        least = THOROUGH
+    return [size for size in STAGES if size >= least]
 
 
 def _judged(mechanism: Mechanism, scanned: Scanned, workers: Workers) -> tuple[Verdict, bool]:
@@ -85,7 +86,7 @@ def _net(
 ) -> list[Clue]:
     """The costly tests, for what no fit looks for."""
     sums: list[tuple[Tally, list[Row], list[Spectrum]]] = []
-    cases = _first_machines(cases, NETTED[-1])
+    cases = _first_machines(cases, MOST)
     for size in _stages(mechanism, NETTED):
         sample = cases[: len(_first_machines(cases, size))]
         sums += workers.map(partial(_net_sums, mechanism), sample[len(sums) :])

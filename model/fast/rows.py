@@ -1,6 +1,7 @@
 """*Rows*: a few signed numbers side by side in one integer, so that one addition serves all."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import add, getitem
 from struct import unpack
 from typing import TypeAlias
@@ -69,6 +70,7 @@ def _subset_sums(rows: Sequence[Row]) -> list[Row]:
     return sums
 
 
+@lru_cache(maxsize=128)
 def _half(width: int) -> Row:
     """It lifts each number of a row clear of the negative ones."""
     return ones(width) << LANE_BITS - 1
