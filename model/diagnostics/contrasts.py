@@ -15,7 +15,7 @@ from ..fitting.e_step import MachineResiduals
 from ..mechanism import Mechanism
 from .aspects import ASPECTS, STRENGTH, WIDTH, WINS, Aspect, Case
 from .clue import MATERIAL, PLAIN, PRECISE, REFIT, VAGUE, Clue, chi_square
-from .situations import AFTER_CHANGE, ALWAYS, FAVOURED, MUTUAL, PARTNER, WHEN_HOT, situations
+from .situations import AFTER_CHANGE, ALWAYS, FAVOURED, PARTNER, WHEN_HOT, situations
 
 WEAK = 4.0  # nats, below which a test is not worth its words
 MOST = 0.6  # of the evidence: a coarser grouping that has this much is the simpler account
@@ -94,8 +94,8 @@ def tally(mechanism: Mechanism, case: Case, rows: Sequence[Sequence[Row]]) -> Ta
 def contrasts(tallies: Sequence[Tally], spins: int) -> Iterator[Clue]:
     """The tests that show anything, each for the grouping of the machines that shows it best."""
     tables = _tables(tallies)
-    mutual = dict.fromkeys(tables, 1 + MUTUAL)
-    mutual[BY_MACHINE] = 1 + MUTUAL * len(tallies) / sum(each.machines for each in tallies)
+    mutual = dict.fromkeys(tables, 2.0)  # see `is_hot`
+    mutual[BY_MACHINE] = 1 + len(tallies) / sum(each.machines for each in tallies)
     for situation, sets in _sets(tallies[0].situations).items():
         # Only an episode or a machine has a choice of its own among options.
         groupings = [BY_EPISODE, BY_MACHINE] if sets[1:] else [*tables]

@@ -14,6 +14,7 @@ from .aspects import ASPECTS, STRENGTH, WIDTH, WINS, Aspect, Case, counted_spins
 from .clue import AT_CUTOFF, OWN_METHOD, REFIT, SIGNIFICANT, SYMPTOM, VAGUE, Clue, dispersion
 from .cycles import Spectrum, own_cycles
 
+PERIODS = 2.0  # nats: the best of all periods is this much likelier than other tests by chance
 STRETCH = 32  # ticks: short enough to follow a slow drift, and long enough to measure it
 PARTS = 8  # of a history, in which these slowest waves are taken as level:
 DRIFTS = [[cos(pi * half_turns * (n + 0.5) / PARTS) for n in range(PARTS)] for half_turns in (1, 2)]
@@ -38,7 +39,7 @@ def over_time(episodes: Sequence[Sequence[Row]], spins: int) -> Iterator[Clue]:
             period, evidence = best_period(scores, informations, clear=0.7 * SIGNIFICANT)
             if 2 * period < len(ticks):  # one that comes but once is a trend
                 words = f"{aspect.words} follows a cycle of {period:g} ticks"
-                yield Clue("time", words, aspect.advice, evidence, evidence / spins)
+                yield Clue("time", words, aspect.advice, evidence - PERIODS, evidence / spins)
     for how, groups, weight in (
         ("from tick to tick, in all episodes alike", ticks, VAGUE),
         ("slowly with the tick, in all episodes alike", _stretches([ticks]), VAGUE),

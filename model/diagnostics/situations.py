@@ -29,9 +29,6 @@ WAKES = (4, 12, 32)  # ticks after a rare payout; any other span overlaps one of
 WINDOWS = (4, 10, 20, 32)  # ticks over which wins and payouts are summed
 WIN_RATES, PAY_RATES = (0.35, 0.6), (0.7, 1.3, 2.2)  # limits for those, which span what is usual
 PARTNERS = 8  # the first machines of an episode; of more, they are a fair sample
-# The hot state is inferred from the residuals, so a pair of an episode's spins in one sum counts
-# twice. That adds this much to its variance at most, as 2/π bounds the square of E sign(x)·x.
-MUTUAL = 0.64
 NEAR_CHANGE = 24  # ticks: about a ramp, and enough spins to test
 WON = bytes(payout > 0 for payout in PAYOUTS).ljust(256, b"\0")
 PAID = bytes(PAYOUTS).ljust(256, b"\0")
@@ -141,7 +138,11 @@ def _inferred(mechanism: Mechanism, found: MachineResiduals) -> Iterator[Situati
 
 
 def is_hot(mechanism: Mechanism, found: MachineResiduals) -> list[bool]:
-    """By tick, on the evidence of all but the spin itself, which added 2δ·residual to the logit."""
+    """By tick, on the evidence of all but the spin itself, which added 2δ·residual to the logit.
+
+    Two spins of an episode still sway each other's flags. So the variance of a sum over flagged
+    spins grows, by up to the share of the episode's machines that the sum covers.
+    """
     effect, ticks = mechanism.hot_effect, zip(found.hot, found.residuals, strict=True)
     return [2 * chance - 1 > tanh(effect * residual) for chance, residual in ticks]
 

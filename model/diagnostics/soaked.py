@@ -18,7 +18,7 @@ from ..support.numerics import dot
 from ..win_rule import views
 from .aspects import STRENGTH, WINS, Case
 from .clue import AT_CUTOFF, OWN_METHOD, VAGUE, Clue, dispersion
-from .situations import AFTER_CHANGE, MUTUAL, WHEN_HOT, is_hot
+from .situations import AFTER_CHANGE, WHEN_HOT, is_hot
 
 EDGES = (-2.2, -1.4, -0.5, 0.5, 1.4, 2.2)  # of bins for a normal deviate,
 SHARES = (0.014, 0.067, 0.228, 0.382, 0.228, 0.067, 0.014)  # and what falls in each
@@ -99,7 +99,7 @@ def _directed_wandering(mechanism: Mechanism, cases: Sequence[Case]) -> Iterator
                 ("has a lasting level", [1.0] * len(ticks), 1.0),
                 ("has a steady trend", [2 * tick / len(ticks) - 1 for tick in ticks], 1.0),
                 (f"shifts {AFTER_CHANGE}", [float(t >= found.first_change) for t in ticks], 1.0),
-                (f"shifts {WHEN_HOT}", hot, 1 + MUTUAL / len(residuals)),
+                (f"shifts {WHEN_HOT}", hot, 1 + 1 / len(residuals)),
             ):
                 information = inflation * _left(mechanism, found, feature)
                 tests[words].append((dot(found.residuals, feature), information))
