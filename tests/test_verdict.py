@@ -10,9 +10,9 @@ from commands import ROOT
 from bench.seen import SEEN
 from model import fit, read_params
 from model.diagnostics.clue import DECISIVE, SYMPTOM, Clue, dispersion, findings
-from model.diagnostics.over_time import together
 from model.diagnostics.situations import situations
 from model.diagnostics.soaked import soaked_clues
+from model.diagnostics.together import together
 from model.diagnostics.verdict import examine
 from model.episode import PAYOUTS, UNSEEN, Episode, Machine
 from model.fast.bits import below

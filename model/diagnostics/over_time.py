@@ -1,26 +1,18 @@
-"""Tests of the residuals by tick: cycles, trends, shocks, and the ticks before the cutoff."""
+"""Tests of the residuals by tick: cycles, trends, and the ticks before the cutoff."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
-from math import cos, fsum, hypot, pi
-from operator import mul
+from itertools import zip_longest
 
 from ..fast.rows import FINE, Row, joined, steps_of
 from ..fitting.periods import LONGEST, best_period
-from ..inference.offsets import block_sums
 from ..mechanism import Mechanism
-from ..support.numerics import dot
 from .aspects import ASPECTS, STRENGTH, WIDTH, WINS, Aspect, Case, counted_spins, spin_rows
-from .clue import AT_CUTOFF, OWN_METHOD, REFIT, SIGNIFICANT, SYMPTOM, VAGUE, Clue, dispersion
-from .cycles import Spectrum, own_cycles
+from .clue import REFIT, SIGNIFICANT, SYMPTOM, VAGUE, Clue, dispersion
 
 PERIODS = 2.0  # nats: the best of all periods is this much likelier than other tests by chance
 STRETCH = 32  # ticks: short enough to follow a slow drift, and long enough to measure it
-PARTS = 8  # of a history, in which these slowest waves are taken as level:
-DRIFTS = [[cos(pi * half_turns * (n + 0.5) / PARTS) for n in range(PARTS)] for half_turns in (1, 2)]
 LATEST = slice(-16, None)  # ticks that stand for the cutoff, which is all that the score looks at
 HINDSIGHT = 2  # a path is drawn to suit the spins, which hides half of a wrong strength or more
-SHOCK = "If a fresh shock on each tick is the cause, no forecast can win these points."
 
 
 def by_tick(series: Iterable[Sequence[Row]]) -> list[Row]:
@@ -75,27 +67,3 @@ def _stretches(series: Iterable[Sequence[Row]]) -> list[Row]:
 
 def _advice(aspect: Aspect) -> str:
     return REFIT if aspect == STRENGTH else aspect.advice  # as a change may explain it
-
-
-def together(cases: Sequence[Case], spins: int) -> Iterator[Clue]:
-    """Whether the residuals of an episode's machines share a cycle, a drift, or a tick's luck."""
-    episodes = [[found.residuals for found in own] for _, own in cases if own]
-    sums = [[*map(fsum, zip(*series, strict=True))] for series in episodes]
-    squares = [[root * root for root in map(hypot, *series)] for series in episodes]
-    yield from own_cycles("episode", [*map(Spectrum.of, sums)], spins)
-
-    scores, informations = [], []
-    for series in zip(sums, squares, strict=True):
-        own, square = (block_sums(x, -(-len(x) // PARTS), PARTS) for x in series)
-        scores += [dot(own, wave) for wave in DRIFTS]
-        informations += [dot(square, map(mul, wave, wave)) for wave in DRIFTS]
-    evidence, gain = dispersion(scores, informations)
-    words = f"{WINS.words} drifts for a whole episode at once, further than its hot state can"
-    yield Clue("time", words, OWN_METHOD, evidence, AT_CUTOFF * gain / spins, VAGUE / AT_CUTOFF)
-
-    # The products of different machines' residuals are the score of a shared shock's variance.
-    products = [x * x - square for x, square in zip(chain(*sums), chain(*squares), strict=True)]
-    score, information = max(fsum(products), 0) / 2, dot(products, products) / 4 + 1
-    evidence, gain = score**2 / information / 2, score / information * fsum(chain(*squares)) / 2
-    words = "the machines of an episode win and lose together, on the same tick"
-    yield Clue("same tick", words, SHOCK, evidence, gain / spins, VAGUE)

@@ -29,6 +29,7 @@ WAKES = (4, 12, 32)  # ticks after a rare payout; any other span overlaps one of
 WINDOWS = (4, 10, 20, 32)  # ticks over which wins and payouts are summed
 WIN_RATES, PAY_RATES = (0.35, 0.6), (0.7, 1.3, 2.2)  # limits for those, which span what is usual
 PARTNERS = 8  # the first machines of an episode; of more, they are a fair sample
+WITNESSES = 3  # machines; fewer tell too little of the hot state to test their own spins by it
 NEAR_CHANGE = 24  # ticks: about a ramp, and enough spins to test
 WON = bytes(payout > 0 for payout in PAYOUTS).ljust(256, b"\0")
 PAID = bytes(PAYOUTS).ljust(256, b"\0")
@@ -43,7 +44,7 @@ def situations(
     for found in residuals:
         view = seen[found.number]
         own = [(ALWAYS, -1), *_own(view.machine.spins), *_peers(view, seen)]
-        yield [*own, *shared, *_inferred(mechanism, found)]
+        yield [*own, *shared, *_inferred(mechanism, episode, found)]
 
 
 def _own(spins: bytes) -> Iterator[Situation]:
@@ -126,23 +127,27 @@ def _lately(
                 yield f"after {window} ticks in which {who} {words.format(rate)}", over << 1
 
 
-def _inferred(mechanism: Mechanism, found: MachineResiduals) -> Iterator[Situation]:
-    cutoff = len(found.residuals)
+def _inferred(
+    mechanism: Mechanism, episode: Episode, found: MachineResiduals
+) -> Iterator[Situation]:
+    cutoff = episode.cutoff
     change = found.first_change if found.first_change < cutoff else cutoff + NEAR_CHANGE
     yield AFTER_CHANGE, ~below(change)
     yield "just after a change", between(change, change + NEAR_CHANGE)
     yield "just before a change", between(max(change - NEAR_CHANGE, 0), change)
     yield FAVOURED, _where([x > 0 for x in found.pattern])
     yield "where the regime favours big wins", _where([z > 0 for z in found.regime])
-    yield WHEN_HOT, _where(is_hot(mechanism, found))
+    yield WHEN_HOT, _where(is_hot(mechanism, episode, found))
 
 
-def is_hot(mechanism: Mechanism, found: MachineResiduals) -> list[bool]:
+def is_hot(mechanism: Mechanism, episode: Episode, found: MachineResiduals) -> list[bool]:
     """By tick, on the evidence of all but the spin itself, which added 2δ·residual to the logit.
 
     Two spins of an episode still sway each other's flags. So the variance of a sum over flagged
     spins grows, by up to the share of the episode's machines that the sum covers.
     """
+    if len(episode.machines) < WITNESSES:
+        return [False] * episode.cutoff
     effect, ticks = mechanism.hot_effect, zip(found.hot, found.residuals, strict=True)
     return [2 * chance - 1 > tanh(effect * residual) for chance, residual in ticks]
 

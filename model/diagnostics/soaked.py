@@ -92,9 +92,9 @@ def _offset_shape(
 def _directed_wandering(mechanism: Mechanism, cases: Sequence[Case]) -> Iterator[Test]:
     """Whether offsets that seem to wander follow something, each in a direction of its own."""
     tests = defaultdict(list)
-    for _, residuals in cases:
+    for episode, residuals in cases:
         for found in residuals:
-            ticks, hot = range(len(found.residuals)), [x - 0.5 for x in is_hot(mechanism, found)]
+            ticks, hot = range(episode.cutoff), [x - 0.5 for x in is_hot(mechanism, episode, found)]
             for words, feature, inflation in (
                 ("has a lasting level", [1.0] * len(ticks), 1.0),
                 ("has a steady trend", [2 * tick / len(ticks) - 1 for tick in ticks], 1.0),

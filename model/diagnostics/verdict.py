@@ -13,15 +13,16 @@ from ..fitting.fit import Scanned, informative
 from ..fitting.scans import scan
 from ..mechanism import Mechanism
 from ..support.numerics import dot
-from ..support.workers import SERIAL, Workers
+from ..support.workers import HANDFUL, SERIAL, Workers
 from .aspects import Case, counted_spins, spin_rows
 from .clue import LEAST_REFERENCE_ERROR, Clue, findings
 from .contrasts import Tally, contrasts, tally
 from .cycles import Spectrum, own_cycles
 from .leads import constant_clues, lead_clues
-from .over_time import by_tick, near_cutoff, over_time, together
+from .over_time import by_tick, near_cutoff, over_time
 from .soaked import soaked_clues
 from .strays import stray_clues
+from .together import together
 
 FEWEST_SPINS = 3000  # in which a plain effect that costs a point is significant
 # Spins are looked at in stages, for as long as the strongest evidence is in doubt. The first stage
@@ -65,7 +66,7 @@ def _judged(mechanism: Mechanism, scanned: Scanned, workers: Workers) -> tuple[V
     spins, reference = _spins(cases), _reference_error(_first_machines(cases, TYPICAL))
     clues = [*stray_clues(mechanism, cases, reference, workers)]
     if spins:
-        broad = workers.start(_broad, mechanism, cases, spins)
+        broad = (workers if len(cases) > HANDFUL else SERIAL).start(_broad, mechanism, cases, spins)
         clues += _net(mechanism, cases, reference, workers)
         clues += broad()
         clues += lead_clues(mechanism, leads, spins)
@@ -115,7 +116,7 @@ def _spins(cases: Sequence[Case]) -> int:
 
 
 def _first_machines(cases: Sequence[Case], spins: int) -> list[Case]:
-    """The fewest that hold so many spins, as an episode may be huge.  None lacks a spin."""
+    """The fewest that hold so many spins, as an episode may be huge. Empty ones are left out."""
     sample = []
     for episode, residuals in cases:
         kept = []
