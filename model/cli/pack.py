@@ -41,17 +41,17 @@ def pack(parser: Parser, console: Console) -> None:
     destination.try_out()
     kit.metadata()  # the README needs it, so a kit without it fails before the work
     with Workers(args.jobs) as workers:
-        prediction = predicted(args, kit, workers, console, Detail.FORECASTS)
-        verdict = workers.start(verdict_line, prediction)
-        entry = build(prediction, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
+        made = predicted(args, kit, workers, console, Detail.FORECASTS)
+        verdict = workers.start(verdict_line, made.episodes, made.params, made.verdict)
+        entry = build(made, args.team or NO_TEAM, args.timeout, args.allow_doubtful)
         console.progress("Rerunning the entry")
         outcome = f"Verified: {rehearse(entry, kit)}.\n{verdict()}\n"
-        outcome += validation_score(kit, prediction.params, workers)
+        outcome += validation_score(kit, made.params, workers)
     destination.write(entry)
     console.result(outcome)
     for path, content in ((destination.csv_path, entry.submission), (args.out, entry.zipped)):
         console.result(f"{sha256(content).hexdigest()}  {path}")
     if not args.team:
         console.note("note: the entry's README names no team; give yours with --team")
-    written = f"the entry to {args.out} and {len(prediction.forecasts):,} rows"
+    written = f"the entry to {args.out} and {len(made.forecasts):,} rows"
     console.wrote(written, destination.csv_path, entry.submission)

@@ -13,8 +13,9 @@ from ..contest.kit import Kit
 from ..contest.score import score
 from ..contest.submission import submission_text
 from ..diagnostics.verdict import examine
-from ..episode import split_digest
+from ..episode import Episode, split_digest
 from ..errors import HouseEdgeError
+from ..findings import Verdict
 from ..methods.registry import JOINT
 from ..params import Params, params_text
 from ..prediction import Prediction
@@ -98,15 +99,14 @@ def rehearse(entry: Entry, kit: Kit) -> str:
             raise HouseEdgeError(f"{error}\n{UNLIKE_THE_RERUN}") from None
 
 
-def verdict_line(prediction: Prediction) -> str:
+def verdict_line(episodes: list[Episode], params: Params, known: Verdict | None) -> str:
     """On the histories that were forecast. For a method that was asked for, it would take a fit."""
-    episodes, params = prediction.episodes, prediction.params
     if params.method != JOINT and not params.verdict:
         return f"For a verdict on {params.method}, run `diagnose`."
     if params.method != JOINT:
         return diagnose(episodes, params).line()
     # As for a fit, there is no backtest: the joint model's own tests are far sharper.
-    return (prediction.verdict or examine(params.state, episodes, SERIAL)).line()
+    return (known or examine(params.state, episodes, SERIAL)).line()
 
 
 def validation_score(kit: Kit, params: Params, workers: Workers) -> str:
