@@ -32,15 +32,17 @@ def over_time(episodes: Sequence[Sequence[Row]], spins: int) -> Iterator[Clue]:
             if 2 * period < len(ticks):  # one that comes but once is a trend
                 words = f"{aspect.words} follows a cycle of {period:g} ticks"
                 yield Clue("time", words, aspect.advice, evidence - PERIODS, evidence / spins)
-    for how, groups, weight in (
-        ("from tick to tick, in all episodes alike", ticks, VAGUE),
-        ("slowly with the tick, in all episodes alike", _stretches([ticks]), VAGUE),
-        ("over time, for a whole episode at once", _stretches(episodes), SYMPTOM),
+    for how, groups, weight, spared in (
+        ("from tick to tick, in all episodes alike", ticks, VAGUE, None),
+        ("slowly with the tick, in all episodes alike", _stretches([ticks]), VAGUE, None),
+        # The chain times each machine's change alone, so a shared one would show in the strength.
+        ("over time, for a whole episode at once", _stretches(episodes), SYMPTOM, STRENGTH),
     ):
         for aspect, scores, informations in _by_aspect(groups):
-            evidence, gain = dispersion(scores, informations)
-            words = f"{aspect.words} varies {how}"
-            yield Clue("time", words, _advice(aspect), evidence, gain / spins, weight)
+            if aspect != spared:
+                evidence, gain = dispersion(scores, informations)
+                words = f"{aspect.words} varies {how}"
+                yield Clue("time", words, _advice(aspect), evidence, gain / spins, weight)
 
 
 def near_cutoff(mechanism: Mechanism, cases: Sequence[Case]) -> Iterator[Clue]:
