@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from bench.unforeseen import UNFORESEEN
+from bench.seen import SEEN
 from model.episode import PAYOUTS
 from model.simulate.play import Simulated, simulate_episode
 from model.simulate.reel import Reel
@@ -97,7 +97,7 @@ def test_the_logit_at_every_tick(name):
             assert simulated.truths[index].drives[16:] == pytest.approx(expected, abs=1e-12)
 
 
-@pytest.mark.parametrize("twisted", UNFORESEEN.values())
+@pytest.mark.parametrize("twisted", SEEN.values())
 def test_a_subclass_of_reel_plays_its_own_twist(twisted):
     class Undone(twisted):  # the same random draws, under the plain win rule
         drive, tilt, rule_term = Reel.drive, Reel.tilt, Reel.rule_term
