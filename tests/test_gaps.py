@@ -60,7 +60,7 @@ def test_the_filter_equals_enumeration(rule, seed):
     found, _ = gaps.filtered([(before, flip), (after, len(results))], bytes(results))
 
     later = prod(chance for tick, chance in found.items() if tick >= rule.reach)
-    assert later == pytest.approx(probability(rule, results, flip), rel=2e-3)
+    assert later == pytest.approx(probability(rule, results, flip), rel=5e-3)
 
 
 def test_the_long_run_rate_of_a_streak_is_its_markov_chains():

@@ -22,7 +22,7 @@ from model.simulate.worlds import WORLDS
 MAIN = WORLDS["main"]
 TRUE = true_mechanism(MAIN)
 UNCHANGING = TRUE._replace(changes=Changes(1, 0, 0))
-LENIENT = Pruning(40, 40, 40, 1e-9, 1e-9, 1e-12, 40, 1e-9, 1e-9)
+LENIENT = Pruning(40, 40, 40, 1e-9, 1e-9, 1e-12, 40, 1e-9, 1e-9, 0)
 TINY_MACHINES = tuple(
     Machine(kind, kind, kind, signal, bytes(map(int, spins)))
     for kind, signal, spins in [

@@ -14,7 +14,8 @@ from ..rule import Rule
 from .bits import below, where_rule_holds
 
 CELLS = ((False, False), (False, True), (True, False), (True, True))  # (X is +1, size lag won)
-MASS_BITS, CHANCE_BITS = 24, 16  # fixed-point precision of the patterns, and of their factors
+# The fixed-point precision of the patterns, and of their factors: together, one digit of an `int`
+MASS_BITS, CHANCE_BITS = 18, 12
 LANE_BITS = MASS_BITS + CHANCE_BITS
 LANE = below(LANE_BITS)
 

@@ -10,7 +10,7 @@ from math import inf, log
 from operator import add, sub
 from typing import NamedTuple
 
-from ..support.numerics import blend, logsumexp, normalised, safe_log, softmax, vector_sum
+from ..support.numerics import blend, dot, logsumexp, normalised, safe_log, softmax, vector_sum
 from . import hot_cold
 from .change_model import Component, Mixture
 from .hypothesis import RuleHypothesis
@@ -91,6 +91,7 @@ class _Machine:
         self.shares = normalised([*map(weight, leading)])
         self.leading = [PathLikelihood(hypotheses, each.path) for each in leading]
         self.offsets: list[Offset] = []
+        self._least_stake = pruning.gap_stake
 
     def hot_message(self) -> Sequence[float]:
         """log P(spin | hot) − log P(spin | cold) at each step, at the latest offsets."""
@@ -120,9 +121,17 @@ class _Machine:
                 log_ratio += filtered.log_evidence - together.log_evidence
             found.append(_Correction(log_ratio, offset, filtered.hot_next, likelihood))
         usual = found[0]._replace(log_ratio=self._mean(found))
-        if is_contested:
+        if is_contested and self._stake() >= self._least_stake:
             found = self._with_exact_gaps(found, usual.log_ratio)
         return found + [usual] * (len(self.components) - len(found))
+
+    def _stake(self) -> float:
+        """The mean squared gap between the leading components' forecasts and the first's."""
+        if not all(each.segments[-1][0].seen.is_next_complete for each in self.leading):
+            return inf
+        forecasts = [each.rough_forecast() for each in self.leading]
+        gaps = [[*map(sub, each, forecasts[0])] for each in forecasts]
+        return dot(self.shares, map(dot, gaps, gaps))
 
     def _with_exact_gaps(self, found: list[_Correction], mean: float) -> list[_Correction]:
         """Only differences are applied, so that the evidence is alike whether this runs or not."""

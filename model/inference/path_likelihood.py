@@ -6,7 +6,10 @@ from itertools import groupby
 from math import fsum
 from operator import mul
 
+from ..episode import Forecast
+from ..fast.columns import VALUES
 from ..fast.tables import Spins, Totals
+from ..support.numerics import sigmoid
 from . import offsets
 from .change_model import Path
 from .gap_filter import gap_correction
@@ -88,6 +91,14 @@ class PathLikelihood:
     def _lone(self) -> float:
         """The lone spins' log-likelihood at the guess."""
         return fsum(map(LoneSpin.at, self.lone, self.guesses))
+
+    def rough_forecast(self) -> Forecast:
+        """At the usual logit. The next spin's lags must have been seen."""
+        (hypothesis, last), profiles = self.segments[-1], self.history.model.profiles
+        kind, _, size_sign, strength, usual = hypothesis.traits
+        x, side = VALUES[hypothesis.seen.x[-1]], round(VALUES[hypothesis.seen.side[-1]])
+        profile = profiles[kind, size_sign * side]
+        return profile.payouts(sigmoid(profile.intercept + strength * last.level * x + usual))
 
     def gap_correction(self) -> float:
         """See `gap_filter.gap_correction`. A path that changes its rule goes without."""

@@ -54,6 +54,7 @@ class Pruning(NamedTuple):
     leading_count: int = 6  # among this many likeliest,
     leading_share: float = 1e-3  # and this likely,
     gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
+    gap_stake: float = 1e-4  # if they forecast as alike as this, in squared error, none is filtered
     chain_component: float = 2e-3  # less likely ones of the chain are not worth tracing a path for
 
 
