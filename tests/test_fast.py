@@ -158,7 +158,7 @@ def test_tables(length, intercept, coefficients, max_offset, heat):
     wins, counted = ({t for t in range(length) if random.random() < p} for p in (0.5, 0.8))
     logits = tables.outcomes(intercept, as_set(wins), length)
     logits += sum(map(tables.term, coefficients, features))
-    at_zero = Spins(tables, logits, tables.selection(as_set(counted), length), length)
+    at_zero = Spins(tables, logits, columns.selection(as_set(counted), length), length)
     offsets = [max_offset * random.choice((-1, 1, 0.3)) for _ in range(0, length or 1, block)]
     moved = at_zero.shifted(offsets, block)
     half = length // 2

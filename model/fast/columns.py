@@ -5,12 +5,11 @@ one big integer, 32 bits each, so that adding two series, or scaling one, is a s
 of a series may go negative on the way, as long as it ends within 0 to 2**32.
 """
 
-from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from math import fsum
 from operator import itemgetter
-from sys import byteorder
+from struct import unpack
 from typing import Any, TypeAlias
 
 from ..episode import UNSEEN
@@ -117,12 +116,15 @@ def cut(series: Series, start: int, stop: int) -> Series:
     return series >> LANE_BITS * start & below(LANE_BITS * (stop - start))
 
 
-def whole_parts(series: Series, length: int) -> "array[int]":
-    """Each tick's number divided by WHOLE, rounded down."""
-    wholes = array("H", series.to_bytes(4 * length, "little"))[1::2]
-    if byteorder == "big":
-        wholes.byteswap()
-    return wholes
+def selection(ticks: Ticks, length: int) -> Series:
+    """What `whole_parts` takes to keep these ticks."""
+    return indicator(ticks, length) * (WHOLE - 1) * WHOLE
+
+
+def whole_parts(series: Series, selected: Series, length: int) -> tuple[int, ...]:
+    """Each selected tick's number divided by WHOLE, rounded down; 0 for the others."""
+    wholes = (series & selected) >> LANE_BITS // 2
+    return unpack(f"<{length}I", wholes.to_bytes(4 * length, "little"))
 
 
 def reader(places: Sequence[int]) -> Callable[[Any], Sequence[Any]]:

@@ -2,7 +2,7 @@
 
 from ..rule import Rule
 from .bits import SpinSets, between, flags, with_lags_seen
-from .columns import Series, constant, signs
+from .columns import Series, constant, selection, signs
 from .tables import SpinTables
 
 
@@ -39,4 +39,4 @@ class RuleSpins:
 
     def selection(self) -> Series:
         """Of the complete spins."""
-        return SpinTables.selection(self._complete >> self._shift, self._steps)
+        return selection(self._complete >> self._shift, self._steps)

@@ -99,11 +99,6 @@ class SpinTables:
         zero = round((intercept * self.steps + self._half + 1.5) * WHOLE)
         return zero * ones(length) + (2 * self._half + 1) * WHOLE * indicator(won, length)
 
-    @staticmethod
-    def selection(ticks: Ticks, length: int) -> Series:
-        """The ticks that `Spins` is to count."""
-        return indicator(ticks, length) * ((1 << LANE_BITS) - 1)
-
 
 class Spins:
     """Some spins whose logits are a sum of terms, `outcomes` among them.
@@ -119,7 +114,7 @@ class Spins:
 
     def _read(self, table: Sequence[T]) -> Sequence[T]:
         if not self._reader:
-            self._reader = reader(whole_parts(self._logits & self._selection, self._length))
+            self._reader = reader(whole_parts(self._logits, self._selection, self._length))
         return self._reader(table)
 
     def part(self, start: int, stop: int) -> "Spins":
