@@ -57,7 +57,8 @@ def differences(params: Params, world: World) -> list[str]:
     """The rules and terms that a fit found but the world lacks, then the reverse."""
     if params.method != JOINT:
         return [f"false method {params.method}"]
-    found, planted = _parts(params.state), _parts(true_mechanism(world))
+    periods = [term.period for term in world.mechanism.terms if term.period]
+    found, planted = _parts(params.state, periods), _parts(true_mechanism(world), periods)
     if needs_chain(world):
         planted.add(CHAIN)
     if world.machines == 1:
@@ -90,16 +91,18 @@ def _effect(term: ExtraTerm) -> Effect:
     return Effect("own_win" if kind == "won" else kind, lag, (size,))
 
 
-def _parts(mechanism: Mechanism) -> set[str]:
-    """What a fit chooses rather than measures."""
+def _parts(mechanism: Mechanism, periods: list[float]) -> set[str]:
+    """What a fit chooses rather than measures. A period within 1% of one of these counts as it."""
     rules = [rule.canonical() for rule, _ in mechanism.rules if rule.inputs]
     parts = {f"rule {rule.lags} {rule.table} size lag {rule.size_lag}" for rule in rules}
     parts |= {name for name, each in CONSTANTS.items() if each.penalty and mechanism.has(name)}
     for effect in mechanism.effects:
         if effect.declaration.scales_rule:  # any type or signal may be the one that K is of
             parts.add(effect.term)
-        elif isinstance(effect.setting, float):
-            parts.add(f"{effect.term} {effect.setting:.0f}")
+        elif effect.term == "cycle" and isinstance(setting := effect.setting, int | float):
+            parts.add(
+                f"cycle {next((p for p in periods if abs(setting / p - 1) < 0.01), setting):g}"
+            )
         else:
             parts.add(effect.name)
     return parts | {CHAIN} if mechanism.chain else parts

@@ -1,13 +1,15 @@
 """The joint model's parameters: what a fit learns, and inference is given."""
 
+from collections.abc import Sequence
 from math import hypot
 from typing import Annotated, NamedTuple
 
 from .episode import Episode, Machine
+from .fast.columns import values
 from .rule import MAX_REACH, Rule
 from .support.numerics import dot, normalised
 from .support.schema import Range
-from .win_rule import CONSTANTS, TERMS, Profile, Search, Setting, Term, profile, views
+from .win_rule import CONSTANTS, TERMS, Profile, Search, Setting, Term, View, profile, views
 
 WEIGHTS = Range(1e-12, 1e6)  # above 0, so that nothing is ever impossible
 PERIODS = Range(2, 1e6)
@@ -66,6 +68,11 @@ class Effect(NamedTuple):
     def size(self) -> float:
         """The coefficient or, of several, their amplitude."""
         return hypot(*self.coefficients) if self.coefficients[1:] else self.coefficients[0]
+
+    def logits(self, view: View) -> Sequence[float]:
+        """What it adds to z at each tick, if its term is plain."""
+        columns = map(values, self.declaration.columns(view, self.setting))
+        return [dot(self.coefficients, tick) for tick in zip(*columns, strict=True)]
 
     def check(self) -> None:
         if self.term not in TERMS:

@@ -10,8 +10,7 @@ likelihood, the forecast, `params.json`, the summary and the report all follow f
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from functools import lru_cache
-from itertools import accumulate
+from functools import cache, lru_cache
 from math import cos, exp, fsum, log, sin, tau
 from typing import Any, NamedTuple
 
@@ -21,6 +20,8 @@ from .support.numerics import normalised
 from .support.schema import Range
 
 Setting = int | float | str | None  # what a term is about: a lag, a period, a type, …
+_COUNTING = bytes(range(256))
+RUNS = (*range(2, 17), 20, 24)  # the lengths at which a run may stop counting
 
 
 class View(NamedTuple):
@@ -65,6 +66,16 @@ class Term(NamedTuple):
     scales_rule: bool = False  # it adds to K rather than to z, and holds for a whole history
     is_hidden_choice: bool = False  # one coefficient, for one unknown column for each machine
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether all that it adds to z can be read off the log."""
+        return not (self.scales_rule or self.is_hidden_choice)
+
+    @property
+    def has_degrees(self) -> bool:
+        """Whether neighbouring settings give nearly the same feature."""
+        return self.settings in (RUNS, Search.PERIODS)
+
     def columns(self, view: View, setting: Any) -> Sequence[Column]:
         found = self.feature(view, setting)
         return [delayed(each, setting) for each in found] if self.settings is Search.LAGS else found
@@ -87,21 +98,22 @@ def _paid(least: int) -> Callable[[View, int], list[Column]]:
 def _run(of_losses: bool) -> Callable[[View, int], list[Column]]:
     def feature(view: View, longest: int) -> list[Column]:
         """The length of the run so far, as a share of `longest`. An unseen spin ends a run."""
-        shares = column(min(length / longest, 1) for length in range(longest + 1))
-        return [
-            _run_lengths(view.machine.spins, of_losses).translate(shares.ljust(256, shares[-1:]))
-        ]
+        return [_run_lengths(view.machine.spins, of_losses).translate(_shares(longest))]
 
     return feature
 
 
+@cache
+def _shares(longest: int) -> Column:
+    return column(min(length / longest, 1) for length in range(256))
+
+
 @lru_cache(maxsize=2048)  # the fit tries several settings on each machine
 def _run_lengths(spins: bytes, of_losses: bool) -> bytes:
-    goes_on = [
-        outcome != UNSEEN and (outcome == LOSS) == of_losses for outcome in range(UNSEEN + 1)
-    ]
-    lengths = accumulate(spins, lambda run, spin: goes_on[spin] and min(run + 1, 255), initial=0)
-    return bytes(lengths)
+    goes_on = [each != UNSEEN and (each == LOSS) == of_losses for each in range(UNSEEN + 1)]
+    counting = _COUNTING.ljust(len(spins) + 1, b"\xff")
+    runs = spins.translate(bytes(goes_on).ljust(256)).split(b"\0")
+    return b"".join([counting[: len(run) + 1] for run in runs])
 
 
 def _cycle(view: View, period: float) -> list[Column]:
@@ -126,7 +138,6 @@ def _has_signal(view: View, signal: int) -> list[Column]:
     return [constant(view.machine.signal == signal, view.cutoff)]
 
 
-RUNS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24)
 TERMS = {
     term.name: term
     for term in (

@@ -334,7 +334,9 @@ def test_a_sheets_moments(lengths, is_rounded):
         r, v, f = (values(b"".join(each)) for each in (residuals, variances, delayed))
         if len({*b"".join(features), columns.ZERO}) > correlations.MOST_VALUES:
             f = [round(7 * each) / 7 for each in f]
-        v = [(round(each * UNIT) + 1) // 2 * 2 / UNIT for each in v]  # without their last bit
+        v = [
+            (each > 0) * max(round(each * UNIT) // 2 * 2, 2) / UNIT for each in v
+        ]  # without their last bit
         assert moments == pytest.approx((dot(r, f), dot(v, f), dot(v, [n * n for n in f])))
 
 

@@ -9,20 +9,24 @@ import pytest
 from bench.truth import true_mechanism
 from model import api
 from model.episode import MAX_LAG, UNSEEN
-from model.fast.bayes_factors import agreements, match
-from model.fast.bits import SpinSets
+from model.fast.bayes_factors import Thinned, agreements, match
+from model.fast.bits import SpinSets, Tally
 from model.fitting import em, fit, search
+from model.fitting.discovery import discover
 from model.fitting.fit import fit_joint
 from model.fitting.grow import grown, parities
 from model.fitting.mixture_weights import select
+from model.fitting.proposals import Proposal
 from model.fitting.start import payout_rates
 from model.inference.posterior import posterior
 from model.mechanism import RuleShare
 from model.params import params_text
 from model.rule import Rule, parity
+from model.simulate.constants import ExtraTerm
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.summary import describe
+from model.support.numerics import sigmoid
 from model.support.workers import SERIAL, Workers
 
 TRUE = true_mechanism(WORLDS["main"])
@@ -140,6 +144,36 @@ def test_contagion_is_not_taken_for_a_rule():
     assert effects_of(found)["peers 1"] == pytest.approx(4, rel=0.15)
 
 
+def test_rules_are_found_under_a_term_that_outbids_them():
+    episodes = train("adaptation", 12, strength=1.0, terms=(ExtraTerm("won", 1.4, 2),))
+    machines = [machine for episode in episodes for machine in episode.machines]
+    assert (1, 4) not in [rule.lags for rule in discover(machines, SERIAL).rules.weights]
+    found = fit_joint(episodes).mechanism
+    assert (rules_of(found), extras(found)) == (
+        rules_of(WORLDS["adaptation"].mechanism),
+        {"own_win 2"},
+    )
+
+
+def test_thinning_undoes_the_pull_of_a_known_term():
+    random, logits = Random(0), [2.0, -1.0] * 10_000
+    sets = Thinned.against(bytes(random.random() < sigmoid(0.5 + z) for z in logits), logits)
+    for ticks in (int("01" * 10_000, 2), int("10" * 10_000, 2)):
+        wins, spins = Tally.of(sets.won, sets.complete(()) & ticks)
+        assert wins / spins == pytest.approx(sigmoid(0.5), abs=0.03)
+
+
+@pytest.mark.parametrize(("name", "wrong"), [("seasons", 17.2), ("pity", 4)])
+def test_a_wrong_setting_is_replaced(name, wrong):
+    true = true_mechanism(WORLDS[name])
+    *usual, planted = true.effects
+    effects = (*usual, planted._replace(setting=wrong))
+    start = true._replace(rules=(*true.rules, TRUE.rules[-1]), effects=effects)
+    run, _ = search.search(start, sample_of(train(name, 12)), set())
+    (found,) = [each.setting for each in run.result.effects if each.term == planted.term]
+    assert found == pytest.approx(planted.setting, abs=0 if name == "seasons" else 1)
+
+
 def test_hot_is_the_state_that_wins_more():
     mechanism = fitted("main", 96).mechanism
     leans = [
@@ -207,7 +241,7 @@ def test_a_change_of_structure_that_does_not_pay_is_undone(monkeypatch):
         tried.append(true._replace(offset_memory=10.0))
         return tried[-1]
 
-    monkeypatch.setattr(search, "proposals", lambda *_: [("wander", wandering)])
+    monkeypatch.setattr(search, "proposals", lambda *_: [Proposal("wander", wandering)])
     run, _ = search.search(true, sample_of(episodes), set())
     assert (len(tried), run.result.offset_memory) == (1, None)
 

@@ -4,19 +4,41 @@ A rule sorts the spins into two groups, which swap at a flip. Its Bayes factor s
 two free rates explain them than one. Both need only counts of bits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from math import log
+from math import exp, log
+from random import Random
 from typing import NamedTuple
 
+from ..episode import LOSS
 from ..rule import Rule
-from .bits import SpinSets, Ticks, below
+from .bits import SpinSets, Ticks, below, ticks_with
 
 SEGMENTS = 7  # a flip may come at the end of any but the last, so a fourteenth is misplaced at most
 FLIP_PENALTY = log(2 * (SEGMENTS - 1))  # a flip is as likely as none
 # Under Zellner's g-prior, log Bayes factor ≈ gain·g/(1 + g) − log(1 + g)/2. This g expects effects
 # of three standard errors, which keeps faint rules in play.
 G_PRIOR = 9
+
+
+class Thinned(SpinSets):
+    """Of these spins only some count as evidence, though all serve as lags."""
+
+    kept: Ticks
+
+    @classmethod
+    def against(cls, spins: bytes, logits: Iterable[float]) -> "Thinned":
+        """Without the pull of known terms, by local case-control sampling.
+
+        Where they multiply the odds of a win by e^z, keeping only e^-z of the wins undoes that.
+        """
+        sets, uniform = cls.of(spins), Random(spins).random
+        pulls = [-z if spin == LOSS else z for spin, z in zip(spins, logits, strict=False)]
+        sets.kept = ticks_with(bytes([uniform() < exp(-max(z, 0)) for z in pulls]), (True,))
+        return sets
+
+    def complete(self, lags: Iterable[int], start: int = 0) -> Ticks:
+        return super().complete(lags, start) & self.kept
 
 
 class Split(NamedTuple):

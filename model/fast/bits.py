@@ -5,7 +5,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..episode import LOSS, MAX_LAG, UNSEEN
 from ..rule import Rule
@@ -32,7 +32,7 @@ class SpinSets(NamedTuple):
     big: Ticks  # paid 2 or more
 
     @classmethod
-    def of(cls, spins: bytes) -> "SpinSets":
+    def of(cls, spins: bytes) -> Self:
         """
         >>> [bin(ticks) for ticks in SpinSets.of(bytes([0, 1, UNSEEN, 4]))[1:]]
         ['0b1011', '0b1010', '0b1000']

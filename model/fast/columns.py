@@ -7,7 +7,7 @@ of a series may go negative on the way, as long as it ends within 0 to 2**32.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from math import fsum
+from math import floor, fsum
 from operator import itemgetter
 from struct import unpack
 from typing import Any, TypeAlias
@@ -29,7 +29,8 @@ def column(numbers: Iterable[float]) -> Column:
     >>> values(delayed(column([1, -0.5, 1]), 1))
     (0.0, 1.0, -0.5)
     """
-    return bytes([ZERO + round(UNIT * number) for number in numbers])
+    scale, middle = float(UNIT), ZERO + 0.5
+    return bytes([floor(scale * number + middle) for number in numbers])
 
 
 def values(numbers: Column) -> Sequence[float]:

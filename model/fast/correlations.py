@@ -1,21 +1,18 @@
 """Sums of residuals against many features at once, for the scans."""
 
-from array import array
 from collections.abc import Iterable, Sequence
-from math import fsum
-from operator import mul
-from sys import byteorder
+from math import fsum, hypot
 from typing import NamedTuple
 
 from ..rule import MAX_REACH
 from ..support.numerics import walsh_hadamard
 from .bits import Ticks, flags, ticks_with
-from .columns import LANE_BITS, UNIT, VALUES, ZERO, Column, ones, packed
+from .columns import UNIT, VALUES, ZERO, Column, packed
+from .rows import row_of, steps_of
 
 PADDING = bytes([ZERO]) * MAX_REACH  # between machines, so that no lag reaches the one before
 MOST_VALUES = 32  # a feature with more is rounded to sevenths, as each value costs a pass
 ROUNDED = bytes(ZERO + round(7 * min(value, 1)) * UNIT // 7 for value in VALUES)
-BIAS = 1 << LANE_BITS - 1  # lifts a lane clear of negative numbers
 
 
 class Moments(NamedTuple):
@@ -36,7 +33,7 @@ class Sheet:
         self._residuals = _bit_planes(PADDING.join([*residuals, b""]), range(8))
         # Variances only scale a test, so their last bit is not worth a pass.
         above_zero = PADDING.join([*variances, b""]).translate(
-            bytes(max(n - ZERO + 1, 0) for n in range(256))
+            bytes(max(n - ZERO + (n == ZERO + 1), 0) for n in range(256))
         )
         self._variances = _bit_planes(above_zero, range(1, 7))
 
@@ -83,9 +80,9 @@ def lagged_sums(residuals: Column, feature: Column) -> list[float]:
     Multiplying two series convolves them. Sums over more than 100,000 ticks would overflow.
     """
     length = len(feature)
-    product = packed(residuals) * packed(feature[::-1]) + BIAS * ones(2 * length + MAX_REACH)
-    lanes = _lanes(product, 2 * length + MAX_REACH)[length : length + MAX_REACH]
-    return [(lane - BIAS) / UNIT**2 for lane in lanes]
+    product = packed(residuals) * packed(feature[::-1])
+    lanes = steps_of(product, 2 * length + MAX_REACH)
+    return [steps / UNIT**2 for steps in lanes[length : length + MAX_REACH]]
 
 
 def parity_squares(blocks: Sequence[tuple[Ticks, int, Column]], lags: Sequence[int]) -> list[float]:
@@ -93,32 +90,17 @@ def parity_squares(blocks: Sequence[tuple[Ticks, int, Column]], lags: Sequence[i
 
     A block is a machine's wins, a tick, and its residuals from there on. Bit k of a position in the
     result says whether `lags[k]` is in the subset. Summing the residuals by the pattern of wins at
-    the lags, a Walsh-Hadamard transform gives every parity's sum; a series does all blocks at once.
+    the lags, a Walsh-Hadamard transform gives every parity's sum; a row does all blocks at once.
     """
-    count, patterns = len(blocks), 1 << len(lags)
-    sums = [[0] * count for _ in range(patterns)]
-    kernel = sum(1 << 8 * lag + k for k, lag in enumerate(lags))
-    for number, (won, start, residuals) in enumerate(blocks):
+    kernel, by_block = sum(1 << 8 * lag + k for k, lag in enumerate(lags)), []
+    for won, start, residuals in blocks:
         width = MAX_REACH + len(residuals)
         wins = int.from_bytes(flags(won << MAX_REACH >> start, width), "little")
         by_tick = (wins * kernel).to_bytes(width + MAX_REACH, "little")[MAX_REACH:]
+        by_block.append(sums := [0] * (1 << len(lags)))
         for pattern, residual in zip(by_tick, residuals, strict=False):
-            sums[pattern][number] += residual - ZERO
-    rows = walsh_hadamard([_series(row) for row in sums])
-    bias = BIAS * ones(count)
-    signed = (_lanes(row + bias ^ bias, count, "i") for row in rows)
-    return [sum(map(mul, row, row)) / UNIT**2 for row in signed]
-
-
-def _series(numbers: list[int]) -> int:
-    lanes, bias = array("i", numbers), BIAS * ones(len(numbers))
-    if byteorder == "big":
-        lanes.byteswap()
-    return (int.from_bytes(lanes, "little") ^ bias) - bias
-
-
-def _lanes(series: int, length: int, kind: str = "I") -> "array[int]":
-    lanes = array(kind, series.to_bytes(4 * length, "little"))
-    if byteorder == "big":
-        lanes.byteswap()
-    return lanes
+            sums[pattern] += residual - ZERO
+    rows = [*map(row_of, zip(*by_block, strict=True))] or [0] * (1 << len(lags))
+    # The sum of squares is whole, so rounding undoes any difference between platforms' `hypot`.
+    lengths = (hypot(*steps_of(row, len(blocks))) for row in walsh_hadamard(rows))
+    return [round(length**2) / UNIT**2 for length in lengths]

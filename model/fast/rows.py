@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import add, getitem
-from struct import unpack
+from struct import pack, unpack
 from typing import TypeAlias
 
 from .bits import Ticks, below, ticks_with
@@ -33,6 +33,12 @@ def steps_of(row: Row, width: int) -> tuple[int, ...]:
     """A row's numbers, in whole steps."""
     half = _half(width)
     return unpack(f"<{width}i", (row + half ^ half).to_bytes(4 * width, "little"))
+
+
+def row_of(steps: Sequence[int]) -> Row:
+    """The reverse of `steps_of`."""
+    half = _half(len(steps))
+    return (int.from_bytes(pack(f"<{len(steps)}i", *steps), "little") ^ half) - half
 
 
 def above(row: Row, limit: int, width: int) -> Ticks:

@@ -8,7 +8,7 @@ machine's own pattern, which shows a rule whose strength is not as the mechanism
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from math import fsum, log
+from math import fsum, hypot, log
 from operator import mul
 
 from ..episode import MAX_LAG
@@ -16,13 +16,14 @@ from ..fast.bits import SpinSets
 from ..fast.correlations import parity_squares
 from ..rule import MAX_REACH, subsets
 from ..support.numerics import dot
-from .leads import ALL_LAGS, FEW, Lead, Sums, TestedMachine
+from .leads import ALL_LAGS, Lead, Sums, TestedMachine
 
 BLOCK = 64  # ticks within which a sign is taken to hold: less than a change leaves on either side
+FAR_BLOCKS = 20  # of a batch, for lags past the near ones: a rule shows in a few machines
 PENALTY = 6.0  # as for a term, and the number of tests is added to it
 # Sets of eight lags: the near ones, and enough others to hold each pair that reaches further
 _QUARTERS = [tuple(ALL_LAGS[n : n + 4]) for n in range(0, MAX_REACH, 4)]
-WINDOWS = [a + b for a, b in combinations(_QUARTERS, 2)]
+WINDOWS = {a + b: subsets(a + b) for a, b in combinations(_QUARTERS, 2)}
 
 
 def sums(machines: Sequence[TestedMachine]) -> Sums:
@@ -32,19 +33,19 @@ def sums(machines: Sequence[TestedMachine]) -> Sums:
         won = SpinSets.of(view.machine.spins).won
         for stop in range(view.cutoff, MAX_LAG, -BLOCK):
             start = max(stop - BLOCK, 0)
-            if square := dot(own := found.residuals[start:stop], own):
+            if square := hypot(*(own := found.residuals[start:stop])) ** 2:
                 blocks.append((won, start, residuals[start:stop]))
                 squares.append(square)
                 signed = list(map(mul, own, found.pattern[start:stop]))
-                along_rule.append((fsum(signed) ** 2, dot(signed, signed)))
+                along_rule.append((fsum(signed) ** 2, hypot(*signed) ** 2))
     if not blocks:
         return {}
     scores, expected = zip(*along_rule, strict=True)
     totals: Sums = {"strength": [fsum(scores), *_expected(expected, len(blocks))]}
-    for window in WINDOWS:
-        count = len(blocks) if window is WINDOWS[0] else 2 * FEW
+    for window, parities in WINDOWS.items():
+        count = len(blocks) if window[-1] == MAX_LAG else FAR_BLOCKS
         by_parity, rest = parity_squares(blocks[:count], window), _expected(squares, count)
-        for lags, total in zip(subsets(window), by_parity, strict=True):
+        for lags, total in zip(parities, by_parity, strict=True):
             totals.setdefault(lags, [total, *rest])
     return totals
 

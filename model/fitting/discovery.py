@@ -28,6 +28,7 @@ Evidence = dict[Rule, float]  # one machine's, for each rule against none
 
 class Discovery(NamedTuple):
     machines: Sequence[Machine]
+    spins: Sequence[SpinSets]
     evidence: list[Evidence]  # by machine, for every rule that was tried; without size lags
     rules: Selection[Rule]
 
@@ -46,9 +47,15 @@ class Discovery(NamedTuple):
         )
 
 
-def discover(machines: Sequence[Machine], workers: Workers, reach: int = MAX_LAG) -> Discovery:
+def discover(
+    machines: Sequence[Machine],
+    workers: Workers,
+    reach: int = MAX_LAG,
+    thinned: Sequence[SpinSets] = (),
+) -> Discovery:
     """Select among the parities, grow rules from those, select again, and add the size lags."""
-    spins = [SpinSets.of(machine.spins) for machine in machines]
+    whole = [SpinSets.of(machine.spins) for machine in machines]
+    spins = thinned or whole
     evidence = [{NO_RULE: 0.0} for _ in spins]
     proposals, chosen = parities(reach)[1:], [NO_RULE]
     for _ in range(GROWTH_ROUNDS + 1):
@@ -59,11 +66,11 @@ def discover(machines: Sequence[Machine], workers: Workers, reach: int = MAX_LAG
         if chosen == before or not (proposals := _proposals(spins, evidence, chosen, reach)):
             break
     simpler = _simpler(evidence, chosen)
-    selection = _with_size_lags(spins, evidence, chosen, reach)
+    selection = _with_size_lags(whole, evidence, chosen, reach)
     for rule, share in list(selection.weights.items()):
         if other := simpler.get(rule._replace(size_lag=None)):
             selection.weights.setdefault(other._replace(size_lag=rule.size_lag), share)
-    return Discovery(machines, evidence, selection)
+    return Discovery(machines, spins, evidence, selection)
 
 
 def _simpler(evidence: list[Evidence], chosen: list[Rule]) -> dict[Rule, Rule]:

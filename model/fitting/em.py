@@ -52,7 +52,9 @@ def evaluate(mechanism: Mechanism, sample: Sample) -> Iterate:
     rest = sample.episodes[len(statistics.log_evidences) :]
     statistics.include(e_step(mechanism, rest, sample.workers, sample.keeps_residuals))
     penalty = total_penalty(mechanism, sum(len(episode.machines) for episode in sample.episodes))
-    return Iterate(mechanism, statistics, round(fsum(statistics.log_evidences) - penalty, 3))
+    # No log probability is above 0, but Laplace's approximation can be, far from the truth.
+    evidence = -fsum(map(abs, statistics.log_evidences))
+    return Iterate(mechanism, statistics, round(evidence - penalty, 3))
 
 
 def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:

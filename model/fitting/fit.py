@@ -18,13 +18,16 @@ from .e_step import Statistics, conditions
 from .em import Run, Sample, hard_em
 from .leads import Lead
 from .m_step import m_step
+from .opening import opening
 from .search import search
-from .start import first_mechanism, payout_rates
+from .start import payout_rates
 
-DISCOVERY_MACHINES = 240  # eight for each rule, even if machines draw from all 28 pairs
+# The first show a few strong rules; the second give each eight, even if there are all 28 pairs.
+DISCOVERY_MACHINES = (100, 240)
+PLAINLY = 200.0  # nats for each rule, with which more machines would show no others
 SEARCH_MACHINES = 1200  # they show any term worth 0.02 points; more only refine the constants
 SEARCH_TICKS = 320_000  # in all; the same bound where histories are long, for the memory's sake
-CHAIN_MACHINES = 320  # it takes four times as long, and its own doubt dwarfs that of the constants
+COSTLY_MACHINES = 320  # with many levels, a machine's own doubt dwarfs that of the constants
 PILOT_MACHINES = 150  # enough to show any twist that costs a point, at a quarter of the time
 # Sampling noise alone costs a fit half a nat for each of its 20 constants.
 PILOT_TOLERANCE, TOLERANCE = 4.0, 1.0
@@ -48,17 +51,17 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
     """The mechanism behind these episodes, whatever their order."""
     episodes = in_neutral_order(episodes)
     rates, full = payout_rates(episodes), informative(episodes)
-    discovery = discover([m for e in first(full, DISCOVERY_MACHINES) for m in e.machines], workers)
+    discovery = _discovery(full, workers)
     pilot = Sample(first(full, PILOT_MACHINES), rates, workers, PILOT_TOLERANCE, may_drop=False)
     hopeless: set[Hashable] = set()
-    run, _ = search(first_mechanism(rates, discovery), pilot, hopeless)
+    run, _ = search(opening(discovery, pilot), pilot, hopeless)
     ticks = max([episode.cutoff for episode in pilot.episodes], default=0)
     most = min(SEARCH_MACHINES, max(SEARCH_TICKS // (ticks + 1), PILOT_MACHINES))
-    searched = first(full, min(most, CHAIN_MACHINES) if run.result.chain else most)
+    searched = first(full, min(most, COSTLY_MACHINES) if _is_costly(run.result) else most)
     sample = Sample(searched, rates, workers, TOLERANCE, may_drop=True, head=run.best)
     run, leads = search(run.best.mechanism, sample, hopeless)
     scanned = Scanned(searched, run.best.statistics, leads)
-    if len(searched) < len(full) and not run.result.chain:
+    if len(searched) < len(full) and not _is_costly(run.result):
         sample = sample._replace(episodes=full, keeps_residuals=False, head=run.best)
         run = hard_em(run.best.mechanism, sample)
 
@@ -68,6 +71,19 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
         posteriors = workers.map(partial(conditions, mechanism), first(short, SEARCH_MACHINES))
         mechanism = with_short_conditions(mechanism, posteriors)
     return JointFit(mechanism, _findings(run, sample, discovery), scanned)
+
+
+def _discovery(episodes: Sequence[Episode], workers: Workers) -> Discovery:
+    for count in DISCOVERY_MACHINES:
+        found = discover([m for e in first(episodes, count) for m in e.machines], workers)
+        if min(found.rules.evidence.values(), default=0) > PLAINLY:
+            break
+    return found
+
+
+def _is_costly(mechanism: Mechanism) -> bool:
+    """Whether each machine has many levels to try, which takes several times as long."""
+    return bool(mechanism.chain or mechanism.strength_spread)
 
 
 def informative(episodes: Sequence[Episode]) -> Sequence[Episode]:

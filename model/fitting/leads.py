@@ -9,7 +9,7 @@ from ..win_rule import View
 from .e_step import MachineResiduals
 
 ALL_LAGS = range(1, MAX_REACH + 1)
-FEW = 12  # machines of a batch that the costly tests see; what those look for is strong
+FEW = 18  # machines of a batch that the costly tests see; what those look for is strong
 Sums = dict[Any, list[float]]  # for each test, the sums that it needs; they add up over batches
 
 

@@ -9,8 +9,7 @@ from .newton import solve
 
 LONGEST = 2048  # ticks that are looked at: plenty for any cycle that a history could show twice
 CLEAR = 4.0  # nats in the periodogram, below which no peak could earn a term's penalty
-DRIFT = 5e-4  # turns a tick: a ninth of a turn over a history, which a pilot may not notice
-ROUNDING = 3.0  # nats, or a hundredth of the evidence, that a rounder period may lose
+ROUNDING = 3.0  # nats that a rounder period may lose
 
 
 def best_period(
@@ -47,17 +46,4 @@ def best_period(
         frequency = max(near, key=lambda each: evidence(size / each))
     top = evidence(exact := size / frequency)
     rounded = [round(exact), *[round(exact, digits) for digits in (1, 2, 3)]]
-    return next(
-        (p for p in rounded if evidence(p) > top - max(ROUNDING, top / 100)), rounded[-1]
-    ), top
-
-
-def near_periods(period: float) -> list[float]:
-    """One step of its last digit to either side, if that moves the phase by little.
-
-    >>> near_periods(91), near_periods(17), near_periods(12.63)
-    ([90, 92], [], [12.62, 12.64])
-    """
-    digits = len(f"{period:g}".partition(".")[2])
-    near = [round(period + side * 10**-digits, digits) for side in (-1, 1)]
-    return [each for each in near if each >= 2 and abs(1 / each - 1 / period) < DRIFT]
+    return next((p for p in rounded if evidence(p) > top - ROUNDING), rounded[-1]), top

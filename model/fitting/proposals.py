@@ -2,79 +2,115 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
+from math import fsum
+from typing import NamedTuple
 
-from ..episode import Machine
+from ..episode import Episode
 from ..mechanism import Changes, Effect, Mechanism, RuleShare
-from ..rule import MAX_REACH
-from ..win_rule import Search
+from ..win_rule import View, views
 from .changes import FIRST_CHAIN
-from .discovery import discover
+from .e_step import MachineResiduals, Statistics
 from .em import Run, Sample
 from .leads import Lead
-from .periods import near_periods
-from .start import FIRST_FLIPS, FIRST_TERMS, first_mechanism
+from .mixture_weights import FEWEST_MEMBERS, PSEUDO_COUNT
+from .opening import may_be_shadow, rediscovered
+from .retune import retuned
+from .start import FIRST_FLIPS, FIRST_TERMS
+from .structure import NO_RULE
 
-Proposal = tuple[Hashable, Callable[[], Mechanism | None]]  # its name, and how to make it
-WIDE_MACHINES = 120  # for the search to lag 16, which tries eight times as many parities
-FEWEST_UNEXPLAINED = 3  # machines; fewer may be chance
+FEWEST_STRAYS = 3  # machines that follow no rule; fewer may be chance
 FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a history could show
 FAINT = 1.0  # a strength below which streaks of luck can pass for a rule
+FIRST_LEVEL = -0.3  # after a change: between a reversal and a mere weakening
 FIRST_SPREAD = 0.25  # halfway to its bound
+HINT = 3.0  # nats along a known rule, which chance reaches about once in fifty fits
+SLIGHT = 50.0  # nats in a pilot: a term with fewer moves no other constant far
+
+Machines = Sequence[tuple[View, MachineResiduals]]
+
+
+class Proposal(NamedTuple):
+    name: Hashable  # a search tries each once
+    make: Callable[[], Mechanism | None]
+    is_slight: bool = False
 
 
 def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Proposal]:
     """The most promising first."""
-    mechanism, statistics = run.best.mechanism, run.best.statistics
-    rules = {rule.lags for rule, _ in mechanism.rules}
-    machines = [
-        (each.without_rule, episode.machines[each.number])
-        for episode, own in zip(sample.episodes, statistics.residuals, strict=True)
-        for each in own
-        if any(each.variances)
-    ]
-    unexplained = [machine for chance, machine in machines if chance > 0.5]
-    others = [machine for chance, machine in machines if chance <= 0.5]
+    statistics = run.best.statistics
+    mechanism = _without_unused_rules(run.best.mechanism, len(statistics.rules))
     names = [effect.name for effect in mechanism.effects]
-    if 0 < mechanism.strength < FAINT:  # wandering rates make streaks too, and are quick to try
-        yield "no rules", lambda: _wandering(mechanism)._replace(strength=0.0)
-    significant = [lead for lead in leads if lead.is_significant]
-    for lead in sorted(significant, key=lambda lead: -round(lead.evidence, 6)):
-        match lead.subject:
-            case Effect() as effect if effect.name not in names:
-                yield effect.name, partial(_with_effect, mechanism, effect)
+    machines = partial(_machines, sample.episodes, statistics)
+    rules = ("rules", *names)  # each new term makes them worth another look
+    no_rules = []
+    if 0 < mechanism.strength < FAINT and any(may_be_shadow(rule) for rule, _ in mechanism.rules):
+        no_rules = [Proposal("no rules", lambda: _wandering(mechanism)._replace(strength=0.0))]
+
+    for effect in mechanism.effects:
+        other = retuned(effect, machines()) if effect.declaration.has_degrees else effect
+        if other.name not in names:
+            effects = tuple(other if each == effect else each for each in mechanism.effects)
+            yield Proposal(other.name, partial(mechanism._replace, effects=effects))
+    # A test's evidence understates what it shows, and a block test's gain overlaps with others'.
+    ranked = sorted(leads, key=lambda lead: -round(lead.evidence * lead.gain, 3))
+    significant = [lead for lead in ranked if lead.is_significant]
+    terms = {
+        new: Proposal(new.name, partial(_with_effect, mechanism, new, gain), gain < SLIGHT)
+        for new, _, _, gain in significant
+        if isinstance(new, Effect) and new.name not in names
+    }
+    known = [rule.lags for rule, _ in mechanism.rules if rule.lags]
+    for subject, *_ in significant:
+        match subject:
+            case Effect():
+                yield from [terms[subject]] if subject in terms else []
             case () if not mechanism.offset_memory:
-                yield "wander", partial(_wandering, mechanism)
-            case "strength":
-                yield from _other_changes(mechanism, ("level", "spread", "chain"))
-            case (_, *_) as lags if lags in rules:  # a rule acts where it was not thought to
-                yield from _other_changes(mechanism, ("level", "chain"))
+                yield from [*no_rules, Proposal("wander", partial(_wandering, mechanism))]
+            case _ if subject == "strength" or subject in known:
+                yield from _other_change(mechanism, "level_after")
+                # The next two can mimic a term that scales the rule, and would keep it out.
+                yield from (terms[new] for new in terms if new.declaration.scales_rule)
+                if "strength" in [lead.subject for lead in significant]:
+                    yield from _other_change(mechanism, "strength_spread")
+                yield from _other_change(mechanism, "chain")
             case (_, *_):
-                yield (
-                    "rules",
-                    partial(_with_more_rules, mechanism, unexplained + others, sample, 0.0),
-                )
-    for effect in mechanism.effects if sample.may_drop else ():
-        for other in _neighbours(effect):
-            if other.name not in names:
-                yield other.name, partial(_with_effect, mechanism, other, instead_of=effect)
-    if len(unexplained) >= FEWEST_UNEXPLAINED:  # the scan does not try every rule that reaches far
-        yield "rules", partial(_with_more_rules, mechanism, unexplained, sample, FAINT)
+                yield Proposal(rules, lambda: _with_more_rules(mechanism, machines(), sample, 0.0))
+    yield from no_rules
+    has_hint = any(lead.subject in known and lead.evidence > HINT for lead in leads)
+    if has_hint and mechanism.has("level_after"):  # which can mimic most of a second flip
+        yield from _other_change(mechanism, "chain")
+    # The scan does not try every rule that reaches far.
+    strays = sum(_is_stray(found) for own in statistics.residuals for found in own)
+    if strays >= FEWEST_STRAYS:
+        yield Proposal(
+            rules, lambda: _with_more_rules(mechanism, machines()[:strays], sample, FAINT)
+        )
 
 
-def _with_effect(mechanism: Mechanism, new: Effect, instead_of: Effect | None = None) -> Mechanism:
-    kept = [effect for effect in mechanism.effects if effect != instead_of]
-    return mechanism._replace(effects=(*kept, new))
+def _is_stray(found: MachineResiduals) -> bool:
+    return found.without_rule > 0.5 and any(found.variances)
 
 
-def _neighbours(effect: Effect) -> list[Effect]:
-    """At the next settings up and down, where they differ by too little for a scan to tell."""
-    settings = effect.declaration.settings
-    if settings is Search.PERIODS and isinstance(effect.setting, int | float):
-        return [effect._replace(setting=period) for period in near_periods(effect.setting)]
-    if isinstance(settings, Search) or effect.declaration.scales_rule:
-        return []
-    place = settings.index(effect.setting)
-    return [effect._replace(setting=each) for n, each in enumerate(settings) if abs(n - place) == 1]
+def _machines(episodes: Sequence[Episode], statistics: Statistics) -> Machines:
+    """Those that follow no rule come first, and then those whose spins are least certain."""
+    pairs = zip(map(views, episodes), statistics.residuals, strict=True)
+    machines = [(seen[m.number], m) for seen, own in pairs for m in own if any(m.variances)]
+    return sorted(machines, key=lambda m: (not _is_stray(m[1]), -round(fsum(m[1].variances), 3)))
+
+
+def _without_unused_rules(mechanism: Mechanism, machines: int) -> Mechanism:
+    """What an earlier trial has left without machines would only slow the next."""
+    least = (FEWEST_MEMBERS + PSEUDO_COUNT) / (machines + PSEUDO_COUNT * len(mechanism.rules))
+    kept = [each for each in mechanism.rules if each.share > least or each.rule == NO_RULE]
+    return mechanism._replace(rules=tuple(kept))
+
+
+def _with_effect(mechanism: Mechanism, new: Effect, gain: float) -> Mechanism:
+    hot, rate = FIRST_TERMS["hot_effect"], FIRST_TERMS["switch_rate"]
+    if mechanism.hot_effect > 2 * hot and gain >= SLIGHT:
+        # So strong a hot state may have mimicked the term, and would be slow to let go.
+        mechanism = mechanism._replace(hot_effect=hot, switch_rate=rate)
+    return mechanism._replace(effects=(*mechanism.effects, new))
 
 
 def _wandering(mechanism: Mechanism) -> Mechanism:
@@ -82,29 +118,30 @@ def _wandering(mechanism: Mechanism) -> Mechanism:
     return mechanism._replace(offset_spread=spread, offset_memory=FIRST_MEMORY)
 
 
-def _other_changes(mechanism: Mechanism, names: Sequence[str]) -> list[Proposal]:
+def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:
     """What the flips had learnt may be a distortion, so that starts afresh."""
     even = Changes(0.5, 0.5, 0.0)
     others = {
-        "level": lambda: mechanism._replace(level_after=0.0, **FIRST_FLIPS),
-        "spread": lambda: mechanism._replace(strength_spread=FIRST_SPREAD),
+        "level_after": lambda: mechanism._replace(level_after=FIRST_LEVEL, **FIRST_FLIPS),
+        "strength_spread": lambda: mechanism._replace(strength_spread=FIRST_SPREAD),
         "chain": lambda: mechanism._replace(chain=FIRST_CHAIN, changes=even, short_changes=even),
     }
-    return [(name, others[name]) for name in names if mechanism.strength and not mechanism.chain]
+    is_new = (
+        mechanism.strength and not mechanism.chain and (name == "chain" or not mechanism.has(name))
+    )
+    return [Proposal(name, others[name])] if is_new else []
 
 
 def _with_more_rules(
-    mechanism: Mechanism, machines: Sequence[Machine], sample: Sample, least_strength: float
+    mechanism: Mechanism, machines: Machines, sample: Sample, least_strength: float
 ) -> Mechanism | None:
-    """Search again, further back, among the machines that are explained least."""
-    fresh = first_mechanism(
-        sample.rates, discover(machines[:WIDE_MACHINES], sample.workers, MAX_REACH)
-    )
+    """Discover again, among the machines that are explained least."""
+    fresh = rediscovered(mechanism.effects, [view for view, _ in machines], sample)
     known = dict(mechanism.rules)
     new = {rule: share for rule, share in fresh.rules if rule not in known and rule.lags}
     if not new or fresh.strength < least_strength:
         return None
     rules = tuple(RuleShare(*each) for each in (known | new).items())
     if fresh.strength > 1.5 * mechanism.strength:  # the old rules were shadows of the new
-        return fresh._replace(effects=mechanism.effects, offset_memory=mechanism.offset_memory)
+        return fresh._replace(offset_memory=mechanism.offset_memory)
     return mechanism._replace(rules=rules, size_tilt=mechanism.size_tilt or fresh.size_tilt)

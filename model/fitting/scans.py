@@ -17,8 +17,8 @@ from .e_step import MachineResiduals, Statistics
 from .leads import ALL_LAGS, Lead, Sums, TestedMachine
 from .term_scan import Settings
 
-BATCH = 48  # machines to a task: enough to repay setting up a sheet
-STRIDE = 4  # listed settings differ by degree, so one in this many shows if the rest are worth it
+BATCH = 72  # machines to a task: enough to repay setting up a sheet
+STRIDE = 6  # of settings that differ by degree, one in this many shows if the rest are worth it
 Batch = list[tuple[Episode, list[MachineResiduals]]]
 
 
@@ -49,8 +49,7 @@ def _first_settings(term: Term, kinds: list[str]) -> Sequence[Setting]:
     if isinstance(term.settings, Search):
         searched: dict[Search, Sequence[Setting]] = {Search.LAGS: ALL_LAGS, Search.TYPES: kinds}
         return searched.get(term.settings, ())
-    is_costly = len(term.settings) > STRIDE and not term.scales_rule
-    return term.settings[:: STRIDE if is_costly else 1]
+    return term.settings[2::STRIDE] if term.has_degrees else term.settings
 
 
 def _all_sums(settings: Settings, batch: Batch) -> tuple[Sums, Sums]:

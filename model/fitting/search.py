@@ -8,7 +8,7 @@ from .leads import Lead
 from .proposals import proposals
 from .scans import scan
 
-FAR_SHORT = 100.0  # nats: more than any penalty, so more spins would only widen the gap
+FAR_SHORT = 40.0  # nats: most of the chain's penalty, so more spins would hardly close the gap
 MOST_ITERATIONS = 30  # of a search, to bound the time; four twists at once take about 20
 
 
@@ -21,15 +21,16 @@ def search(start: Mechanism, sample: Sample, hopeless: set[Hashable]) -> tuple[R
     tried, iterations = set(hopeless), run.iterations
     while True:
         leads = scan(sample.episodes, run.best.statistics, sample.workers)
-        for name, propose in proposals(run, leads, sample):
-            if name in tried or iterations > MOST_ITERATIONS:
-                continue
+        untried = {p.name: p for p in proposals(run, leads, sample) if p.name not in tried}
+        for name, propose, is_slight in untried.values():
             tried.add(name)
-            if proposal := propose():
+            if iterations <= MOST_ITERATIONS and (proposal := propose()):
                 trial = hard_em(proposal, sample, to_beat=run.best.objective)
                 iterations += trial.iterations
                 if trial.best.objective > run.best.objective:
                     run = _continued(run, trial)
+                    if is_slight and len(untried) == 1 and not sample.may_drop:
+                        return run, []  # it can have hidden little, and a larger sample follows
                     break
                 if trial.best.objective < run.best.objective - FAR_SHORT:
                     hopeless.add(name)

@@ -7,7 +7,6 @@ from typing import Any
 
 from ..episode import PAYOUTS, Episode
 from ..fast.bayes_factors import Split, match
-from ..fast.bits import SpinSets
 from ..mechanism import Changes, Effect, Mechanism, RuleShare, payout_weights
 from ..support.numerics import normalised
 from ..support.schema import Range
@@ -50,10 +49,10 @@ def payout_rates(episodes: Sequence[Episode]) -> Rates:
 def first_mechanism(rates: Rates, discovery: Discovery) -> Mechanism:
     """With the hidden terms, and those declared terms that have no setting to search for."""
     splits: dict[str, list[Split]] = defaultdict(list)
-    for machine, rule in zip(discovery.machines, discovery.likeliest(), strict=True):
+    machines = zip(discovery.machines, discovery.spins, discovery.likeliest(), strict=True)
+    for machine, spins, rule in machines:
         if rule.lags:
-            found = match(SpinSets.of(machine.spins), rule)
-            splits[machine.kind].append(_likelier_first(found.split))
+            splits[machine.kind].append(_likelier_first(match(spins, rule).split))
     weights, gaps, sizes = {}, [], []
     for kind, (loss, *wins) in rates.items():
         if kind in splits:  # the two groups' logits are intercept ± K

@@ -7,13 +7,13 @@ about S² / 2I nats.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
-from math import fsum, log
+from math import ceil, exp, fsum, log
 from operator import mul
 
-from ..fast.columns import VALUES, column, mean
+from ..fast.columns import UNIT, VALUES, ZERO, Column, constant, mean
 from ..fast.correlations import Sheet, lagged_sums
 from ..mechanism import Effect
-from ..support.numerics import dot, logsumexp
+from ..support.numerics import dot
 from ..win_rule import TERMS, Search, Setting, Term
 from .leads import ALL_LAGS, FEW, Lead, Sums, TestedMachine
 from .periods import LONGEST, best_period
@@ -28,12 +28,13 @@ def sums(settings: Settings, machines: Sequence[TestedMachine]) -> Sums:
         [m.found.residuals for m in machines],
         [m.found.variances for m in machines],
     )
-    sheet = Sheet([m.residuals for m in machines], map(column, variances))
+    sheet = Sheet([m.residuals for m in machines], map(_variance_column, variances))
     patterns = [m.found.pattern for m in machines]
     rule_scores = list(map(dot, residuals, patterns))
     rule_informations = [dot(v, map(mul, x, x)) for v, x in zip(variances, patterns, strict=True)]
+    (intercept,) = sheet.moments([constant(1, m.view.cutoff - 1) for m in machines], [0])
     found: Sums = {
-        "intercept": [fsum(map(fsum, residuals)), fsum(map(fsum, variances))],
+        "intercept": [*intercept[:2]],
         "strength": [fsum(rule_scores), fsum(rule_informations)],
     }
     for name, listed in settings.items():
@@ -47,14 +48,19 @@ def sums(settings: Settings, machines: Sequence[TestedMachine]) -> Sums:
                 score = dot(scales, rule_scores)
                 found[name, setting, 0] = [score, fsum(weighted), dot(weighted, scales)]
         elif term.settings is Search.PERIODS:
-            ticks = zip(_by_tick(residuals), _by_tick(variances), strict=True)
+            ticks = zip(by_tick(residuals), by_tick(variances), strict=True)
             found |= {("tick", tick): [*pair] for tick, pair in enumerate(ticks)}
         else:
             found |= _feature_sums(term, listed, sheet, machines)
     return found
 
 
-def _by_tick(machines: list[Sequence[float]]) -> Iterator[float]:
+def _variance_column(variances: Sequence[float]) -> Column:
+    """Rounded up: a nearly certain spin that counted for nothing would inflate a test."""
+    return bytes([ZERO + ceil(UNIT * variance) for variance in variances])
+
+
+def by_tick(machines: Sequence[Sequence[float]]) -> Iterator[float]:
     return map(fsum, zip_longest(*[own[:LONGEST] for own in machines], fillvalue=0.0))
 
 
@@ -91,8 +97,12 @@ def _choice_log_ratios(term: Term, machine: TestedMachine) -> Iterator[list[floa
         information = variance * (1 - usual**2)  # its gaps would understate this
         options.append([(score - usual * surplus, information) for score in scores])
     for tests in zip(*options, strict=True):
-        logs = [[c * s - c * c * i / 2 for s, i in tests] for c in TRIED_CHOICES]
-        yield [logsumexp(each) - log(len(tests)) for each in logs]
+        yield [
+            log(
+                fsum([exp(min(c * s - c * c * i / 2, 600)) for s, i in tests]) / len(tests) + 1e-300
+            )
+            for c in TRIED_CHOICES
+        ]
 
 
 def leads(totals: Sums) -> Iterator[Lead]:

@@ -35,7 +35,7 @@ from .change_model import (
     Segment,
     Uniform,
 )
-from .settings import CHAIN_DRAWS, CHAIN_EXACT, CHAIN_STRIDE, UNUSED, Pruning
+from .settings import CHAIN_DRAWS, CHAIN_EXACT, LEVELS_A_TICK, UNUSED, Pruning
 from .timeline import Timeline
 
 LEVELS = (*[-size for size in SIZES[:0:-1]], *SIZES)
@@ -75,7 +75,8 @@ def mix(
     assert mechanism.chain
     starts = {level: Level(p) for level, (p, _) in _levels(mechanism.chain).items()}
     stable = change_model.stable(machines, starts, timeline.steps, pruning.component)
-    filters = [_Filter(hypotheses, mechanism.chain, timeline) for hypotheses in machines]
+    stride = max(pruning.chain_stride, len(starts) // LEVELS_A_TICK)
+    filters = [_Filter(hypotheses, mechanism.chain, timeline, stride) for hypotheses in machines]
     changing = Condition(
         fsum([each.log_evidence for each in filters]),
         lambda: [each.components(pruning.chain_component) for each in filters],
@@ -95,13 +96,11 @@ def _levels(chain: Chain) -> dict[float, list[float]]:
 
 
 @lru_cache(maxsize=1)  # for the machines of one episode
-def _blocks(timeline: Timeline) -> tuple[list[int], list[Block]]:
+def _blocks(timeline: Timeline, stride: int) -> tuple[list[int], list[Block]]:
     """The steps at which a jump may come, after 0; and the block that ends at each."""
     steps, sparse = timeline.steps, timeline.sparse_steps
     exact = max(steps - CHAIN_EXACT, sparse)
-    edges = sorted(
-        {*range(sparse + 1), *range(exact, sparse, -CHAIN_STRIDE), *range(exact, steps + 1)}
-    )
+    edges = sorted({*range(sparse + 1), *range(exact, sparse, -stride), *range(exact, steps + 1)})
     return edges, [
         Block(bisect_left(AGES, timeline.cutoff - stop), stop - start)
         for start, stop in pairwise(map(timeline.tick, edges))
@@ -130,9 +129,11 @@ def _transition(
 class _Filter:
     """The forward pass for one machine. A belief has a number for each of its `states`."""
 
-    def __init__(self, hypotheses: Sequence[Emissions], chain: Chain, timeline: Timeline) -> None:
+    def __init__(
+        self, hypotheses: Sequence[Emissions], chain: Chain, timeline: Timeline, stride: int
+    ) -> None:
         self.hypotheses, self.timeline, self.levels = hypotheses, timeline, _levels(chain)
-        self.edges, self.blocks = _blocks(timeline)
+        self.edges, self.blocks = _blocks(timeline, stride)
         self.states = [State(*each) for each in product(range(len(hypotheses)), self.levels)]
         # P(h | h′), by h and then h′
         self.successions = tuple(

@@ -12,7 +12,7 @@ from .path_likelihood import PathLikelihood
 
 
 def posterior(likelihood: PathLikelihood, hot: Sequence[float]) -> tuple[Choices, float]:
-    """P(each column | spins), from a pass that used their plain average.
+    """P(each column | spins), from a pass that used some average of them.
 
     Also gives by how much a pass with their weighted average overstates the evidence, as if that
     average had been known in advance.

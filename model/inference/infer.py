@@ -14,7 +14,7 @@ from .hypothesis import RuleHypothesis
 from .mean_field import Branch, Solution
 from .model import model_of
 from .screening import hypotheses
-from .settings import Pruning
+from .settings import COARSE, Pruning
 from .timeline import Timeline
 
 
@@ -49,18 +49,17 @@ def infer(episode: Episode, mechanism: Mechanism, pruning: Pruning) -> Inference
     # A wandering offset has to know how old each spin is.
     timeline = Timeline(episode.cutoff) if mechanism.offset_memory else Timeline.of(episode)
     histories = [History(model, timeline, view, {}) for view in views(episode)]
-    options, solution = _solve(histories, changes, pruning)
-
     overstated = 0.0
     if any(effect.declaration.is_hidden_choice for effect in mechanism.effects):
         from .hidden_choices import posterior
 
-        chosen = [posterior(own[0].likelihood, solution.hot) for own in solution.machines]
-        histories = [
-            History(model, timeline, h.view, c) for h, (c, _) in zip(histories, chosen, strict=True)
-        ]
-        options, solution = _solve(histories, changes, pruning)
-        overstated = fsum([excess for _, excess in chosen])
+        for _ in range(pruning.choice_rounds):
+            _, rough = _solve(histories, changes, COARSE)
+            chosen = [posterior(own[0].likelihood, rough.hot) for own in rough.machines]
+            pairs = zip(histories, chosen, strict=True)
+            histories = [History(model, timeline, h.view, choices) for h, (choices, _) in pairs]
+            overstated = fsum([excess for _, excess in chosen])
+    options, solution = _solve(histories, changes, pruning)
 
     machines = list(map(_judged, options, solution.machines))
     found = Inference(

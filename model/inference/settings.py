@@ -15,8 +15,8 @@ RARE = 0.05  # no hypothesis is kept just for a kind of jump that the chain make
 # Changes
 ANY_TIME = 0.02  # the prior mass spread over all ticks, so a flip out of range costs only 9 nats
 STAIRS = 4  # levels that stand for a ramp; the steps lose about 0.2 nats a machine
-CHAIN_STRIDE = 3  # the chain jumps only this often, which misplaces a jump by a tick at most,
-CHAIN_EXACT = 16  # but at any of the latest ticks, on which the forecast depends most
+CHAIN_EXACT = 16  # the latest ticks, at any of which the chain may jump, whatever its stride
+LEVELS_A_TICK = 3  # a chain with more levels takes longer strides, or its first fit would crawl
 UNUSED = 1e-9  # the share of a level that the fit has dropped, and that the chain skips
 CHAIN_DRAWS = 20  # paths that show when a machine changed, to the nearest 5%
 # The hot state and the offsets
@@ -56,8 +56,11 @@ class Pruning(NamedTuple):
     gap_share: float = 0.01  # or this likely where there are gaps, as filtering those costs more.
     gap_stake: float = 1e-4  # if they forecast as alike as this, in squared error, none is filtered
     chain_component: float = 2e-3  # less likely ones of the chain are not worth tracing a path for
+    chain_stride: int = 3  # it jumps only this often, which misplaces a jump by a tick at most
+    choice_rounds: int = 2  # of weighing a hidden choice, given the rest; the second gains 2%
 
 
 FINE = Pruning()
 # A fit needs only the evidence and one draw, which the unlikely components hardly touch.
-COARSE = Pruning(leading_count=2, gap_share=inf)
+# But it would take misplaced jumps for a weaker rule and a false term.
+COARSE = Pruning(leading_count=2, gap_share=inf, chain_stride=1, choice_rounds=1)
