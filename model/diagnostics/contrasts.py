@@ -15,13 +15,24 @@ from ..fitting.e_step import MachineResiduals
 from ..mechanism import Mechanism
 from .aspects import ASPECTS, STRENGTH, WIDTH, WINS, Aspect, Case
 from .clue import MATERIAL, PLAIN, PRECISE, REFIT, VAGUE, Clue, chi_square
-from .situations import AFTER_CHANGE, ALWAYS, FAVOURED, PARTNER, WHEN_HOT, situations
+from .situations import (
+    AFTER_CHANGE,
+    ALWAYS,
+    FAVOURED,
+    JUST_AFTER,
+    JUST_BEFORE,
+    PARTNER,
+    WHEN_HOT,
+    situations,
+)
 
 WEAK = 4.0  # nats, below which a test is not worth its words
 MOST = 0.6  # of the evidence: a coarser grouping that has this much is the simpler account
 ANY_LAG = "at some lag"
 OVERLAP = 2.0  # neighbouring lags say much the same, so a test over all eight counts this much less
 RESEMBLANCE = 0.5  # a situation is seldom a fault's very cause, so it shows this share of its cost
+# The first is the strength's own test; and a change is placed to suit the strength around it.
+SKIPPED = {(WINS, FAVOURED), (STRENGTH, JUST_BEFORE), (STRENGTH, JUST_AFTER)}
 POOLED, BY_EPISODE, BY_MACHINE = "", "by episode", "by machine"
 # The groupings that reach across episodes, coarsest first. Each is given a machine's signal too.
 ACROSS: dict[str, Callable[[MachineResiduals, int], Hashable]] = {
@@ -106,7 +117,7 @@ def contrasts(tallies: Sequence[Tally], spins: int) -> Iterator[Clue]:
                 tables[g].test(places, mutual[g] if situation == WHEN_HOT else 1) for g in groupings
             ]
             evidence = max(tests)[0] / overlap
-            if evidence > WEAK and (aspect, situation) != (WINS, FAVOURED):  # the strength's test
+            if evidence > WEAK and (aspect, situation) not in SKIPPED:
                 best = next(n for n, each in enumerate(tests) if each[0] >= MOST * max(tests)[0])
                 test = aspect, situation, groupings[best]
                 yield Clue(

@@ -19,6 +19,7 @@ from ..win_rule import TERMS, View, views
 
 ALWAYS = ""
 AFTER_CHANGE = "after a change"
+JUST_BEFORE, JUST_AFTER = "just before a change", "just after a change"
 PARTNER = "when one particular machine won"
 WHEN_HOT = "while the episode is hot"
 FAVOURED = "where the rule favours a win"
@@ -133,8 +134,8 @@ def _inferred(
     cutoff = episode.cutoff
     change = found.first_change if found.first_change < cutoff else cutoff + NEAR_CHANGE
     yield AFTER_CHANGE, ~below(change)
-    yield "just after a change", between(change, change + NEAR_CHANGE)
-    yield "just before a change", between(max(change - NEAR_CHANGE, 0), change)
+    yield JUST_AFTER, between(change, change + NEAR_CHANGE)
+    yield JUST_BEFORE, between(max(change - NEAR_CHANGE, 0), change)
     yield FAVOURED, _where([x > 0 for x in found.pattern])
     yield "where the regime favours big wins", _where([z > 0 for z in found.regime])
     yield WHEN_HOT, _where(is_hot(mechanism, episode, found))

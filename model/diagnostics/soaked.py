@@ -6,7 +6,7 @@ These ask instead whether they bend as their priors have it.
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import fsum, log, sqrt
 from operator import mul
 
@@ -23,20 +23,19 @@ from .situations import AFTER_CHANGE, WHEN_HOT, is_hot
 EDGES = (-2.2, -1.4, -0.5, 0.5, 1.4, 2.2)  # of bins for a normal deviate,
 SHARES = (0.014, 0.067, 0.228, 0.382, 0.228, 0.067, 0.014)  # and what falls in each
 TELLING = 4.0  # a machine's information, from which its score is close to normal
-BY_TRAITS = "by type and signal"
+BY_EPISODE, BY_TRAITS = "by episode", "by type and signal"
 Test = tuple[str, float, float]  # its words, its evidence and its gain
 
 
 def soaked_clues(mechanism: Mechanism, cases: Sequence[Case], spins: int) -> Iterator[Clue]:
     machines = [found for _, residuals in cases for found in residuals]
     levels = [fsum(found.residuals) for found in machines]
-    leanings = {WINS.words: levels}
+    leanings = [(WINS, BY_EPISODE, levels), (WINS, BY_TRAITS, levels)]
     if mechanism.strength_spread:
-        leanings[STRENGTH.words] = _strength_scores(mechanism, machines)
+        leanings.append((STRENGTH, BY_EPISODE, _strength_scores(mechanism, machines)))
     tests = [
-        (f"{what} differs {grouping} in a way that the model lacks", *_agreement(keys, scores))
-        for grouping, keys in _groupings(cases).items()
-        for what, scores in leanings.items()
+        (f"{aspect.words} differs {by} in a way that the model lacks", *_agreement(cases, by, own))
+        for aspect, by, own in leanings
     ]
     if mechanism.offset_memory:
         tests += _directed_wandering(mechanism, cases)
@@ -49,16 +48,13 @@ def soaked_clues(mechanism: Mechanism, cases: Sequence[Case], spins: int) -> Ite
         )
 
 
-def _groupings(cases: Sequence[Case]) -> dict[str, list[Hashable]]:
-    """Each machine's group."""
-    return {
-        "by episode": [number for number, (_, own) in enumerate(cases) for _ in own],
-        BY_TRAITS: [(m.kind, e.machines[m.number].signal) for e, own in cases for m in own],
-    }
-
-
-def _agreement(keys: Sequence[Hashable], scores: Sequence[float]) -> tuple[float, float]:
+def _agreement(cases: Sequence[Case], by: str, scores: Sequence[float]) -> tuple[float, float]:
     """Whether the machines of a group lean the same way. Their own scores give the scale."""
+    keys = [
+        number if by == BY_EPISODE else (found.kind, episode.machines[found.number].signal)
+        for number, (episode, residuals) in enumerate(cases)
+        for found in residuals
+    ]
     groups = defaultdict(list)
     for key, score in zip(keys, scores, strict=True):
         groups[key].append(score)
@@ -73,7 +69,8 @@ def _strength_scores(mechanism: Mechanism, machines: Sequence[MachineResiduals])
         information = dot(found.variances, map(mul, found.pattern, found.pattern))
         taken = mechanism.strength * (level - usual) * information
         scores.append(dot(found.residuals, found.pattern) + taken)
-    return scores
+    mean = fsum(scores) / len(scores)  # not 0, as a path's level is skewed
+    return [score - mean for score in scores]
 
 
 def _offset_shape(
@@ -107,7 +104,7 @@ def _directed_wandering(mechanism: Mechanism, cases: Sequence[Case]) -> Iterator
         scores, informations = zip(*pairs, strict=True)
         words = f"{WINS.words} {words}, in a way that differs"
         yield f"{words} by machine", *dispersion(scores, informations)
-        yield f"{words} {BY_TRAITS}", *_agreement(_groupings(cases)[BY_TRAITS], scores)
+        yield f"{words} {BY_TRAITS}", *_agreement(cases, BY_TRAITS, scores)
 
 
 def _left(mechanism: Mechanism, found: MachineResiduals, feature: Sequence[float]) -> float:
