@@ -1,4 +1,4 @@
-"""Twists that no fit can learn, and that the verdict's tests were designed with in view."""
+"""Twists of kinds that no world has, which the verdict's tests were designed with in view."""
 
 from math import sin, tau
 
