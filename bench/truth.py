@@ -40,6 +40,7 @@ def true_mechanism(world: World) -> Mechanism:
         offset_memory=played.offset_memory,
         strength_spread=played.strength_spread / sqrt(3) / (played.strength or 1),
         level_after=played.changed_level,
+        return_after=played.return_after or None,
         ramp=float(played.ramp),
         flip_range=played.flip_range or (min(flips), min(max(flips), 1.0)),
         changes=Changes(1 / 3, 1 / 3, 1 / 3),
@@ -50,7 +51,7 @@ def true_mechanism(world: World) -> Mechanism:
 def needs_chain(world: World) -> bool:
     """Whether machines change in a way that no single flip describes."""
     played = world.mechanism
-    return played.return_after is not None or played.flip_rate > 0 or played.new_rule
+    return played.flip_rate > 0 or played.new_rule
 
 
 def differences(params: Params, world: World) -> list[str]:
@@ -96,6 +97,8 @@ def _parts(mechanism: Mechanism, periods: list[float]) -> set[str]:
     rules = [rule.canonical() for rule, _ in mechanism.rules if rule.inputs]
     parts = {f"rule {rule.lags} {rule.table} size lag {rule.size_lag}" for rule in rules}
     parts |= {name for name, each in CONSTANTS.items() if each.penalty and mechanism.has(name)}
+    if mechanism.return_after:
+        parts.add(f"return after {mechanism.return_after}")
     for effect in mechanism.effects:
         if effect.declaration.scales_rule:  # any type or signal may be the one that K is of
             parts.add(effect.term)

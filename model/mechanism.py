@@ -18,6 +18,7 @@ SIZES = (0.0, 0.35, 0.7, 1.0, 1.35)  # of s·m in the chain; a machine's own K i
 AGES = (4, 8, 16, 32, 56, 80, 112, 160)
 
 Share = Annotated[float, Range(0, 1)]
+Duration = Annotated[int, Range(1, 1e6)]  # in ticks
 Weight = Annotated[float, WEIGHTS]
 Weights = tuple[Weight, Weight, Weight, Weight, Weight]
 
@@ -159,7 +160,8 @@ class Mechanism(NamedTuple):
     level_after: float = -1.0  # where a flip takes m
     ramp: float = 0.0  # ticks over which a drifting m(t) gets there
     flip_range: tuple[Share, Share] = (0.0, 1.0)  # the middles of flips, as fractions of the cutoff
-    chain: Chain | None = None  # if set, it describes the changes, instead of the four above
+    return_after: Duration | None = None  # if set, m is +1 again this long after a change begins
+    chain: Chain | None = None  # if set, it describes the changes, instead of the five above
 
     def profile(self, kind: str, regime: int) -> Profile:
         """For a type, in the size regime Z; 0 stands for a rule without a size lag."""

@@ -34,6 +34,7 @@ def _from_format_1(document: Document) -> Document:
                 "effects": effects,
                 "strength_spread": 0.0,
                 "level_after": -1.0,
+                "return_after": None,
                 "chain": None,
             }
         case {"method": "experts", "state": {"patterns": [*patterns]} as state}:

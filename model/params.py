@@ -16,6 +16,7 @@ from .migrations import FORMAT_VERSION, migrated
 from .support.schema import from_data, to_data, to_text
 
 MAX_BYTES = 20_000_000
+LATER_FIELDS = ("return_after",)  # of a state, which the first files of format 2 lack
 
 
 class Origin(NamedTuple):
@@ -166,6 +167,6 @@ def from_document(data: Any, source: str) -> Params:
     state: Any = from_data(method(name).state_type, given, f"{source}: state")
     # A constant that was left out must not quietly count as absent. Declared terms are in a list,
     # so a file from before one was added is whole without it.
-    if missing := [field for field in state._fields if field not in given]:
+    if missing := [field for field in state._fields if field not in (*given, *LATER_FIELDS)]:
         raise HouseEdgeError(f"{source}: state: the key {missing[0]!r} is missing")
     return Params(name, state, digest, findings, origin)

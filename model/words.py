@@ -44,7 +44,8 @@ def changes_in_words(mechanism: Mechanism) -> Iterator[str]:
     elif mechanism.strength and mechanism.changes.stable < (1 - MENTIONED) * fsum(
         mechanism.changes
     ):
-        yield f"rules {level_in_words(mechanism.level_after)}"
+        until = f", for {mechanism.return_after} ticks" if mechanism.return_after else ""
+        yield f"rules {level_in_words(mechanism.level_after)}{until}"
     if mechanism.strength_spread:
         yield f"machines differ in their rules' strength, by about {mechanism.strength_spread:.0%}"
 

@@ -152,7 +152,7 @@ def test_drawn_paths_and_their_events_follow_the_posterior(machine):
     for key, p in pairs.items():
         assert seen_pairs[key] == pytest.approx(DRAWS * p, abs=4 * sqrt(DRAWS * p) + 2), key
     events = expected_events(pairs)
-    assert set(seen_events) <= set(events)
+    assert {key for key in seen_events if key[0] != "lasted"} <= set(events)
     for key, mean in events.items():
         unit = max(t for t, age in BLOCKS if age == key[1]) if key[0] == "ticks" else 1
         noise = sqrt(DRAWS * mean * unit)

@@ -6,7 +6,13 @@ from random import Random
 
 import pytest
 
-from model.fitting.changes import FIRST_CHAIN, PACES, fitted_chain, fitted_flip_range
+from model.fitting.changes import (
+    FIRST_CHAIN,
+    PACES,
+    fitted_chain,
+    fitted_flip_range,
+    usual_durations,
+)
 from model.fitting.periods import best_period
 from model.fitting.structure import term_penalty
 from model.mechanism import SIZES, Chain, Jumps
@@ -45,6 +51,13 @@ def test_a_chain_keeps_only_the_sizes_and_paces_that_the_counts_show():
     assert found.starts == found.arrivals == pytest.approx((0, 0, 0, 1, 0), abs=1e-9)
     assert [len({*found.pace[a:b]}) for a, b in ((0, 4), (4, 6), (6, 9), (0, 9))] == [1, 1, 1, 3]
     assert found.jumps[3].new_level < 0.01 * found.jumps[3].reversal
+
+
+@pytest.mark.parametrize(
+    ("alike", "expected"), [([], []), ([2] * 40, []), ([44, 45, 45, 46] * 9 + [30] * 15, [45, 30])]
+)
+def test_durations_are_usual_only_if_many_are_alike(alike, expected):
+    assert usual_durations(Counter(("lasted", n) for n in [*range(1, 120), *alike])) == expected
 
 
 @pytest.mark.parametrize("ticks", [0, 1e6])

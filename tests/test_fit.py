@@ -138,6 +138,12 @@ def test_the_chain_takes_over_where_one_flip_will_not_do(name, jump):
     assert max(machine.odd for machine in machines) < 0.5
 
 
+def test_a_change_that_is_undone_after_a_fixed_time_is_foreseen():
+    found, findings, _ = fit_joint(train("flips-back", 12, return_after=30))
+    assert (found.return_after, extras(found)) == (30, set())
+    assert "rules reverse, for 30 ticks" in findings.words
+
+
 def test_contagion_is_not_taken_for_a_rule():
     found = fitted("contagion", 16).mechanism
     assert rules_of(found) <= rules_of(WORLDS["contagion"].mechanism)

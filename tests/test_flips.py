@@ -31,15 +31,20 @@ class Way(NamedTuple):
     changed_at: int | None
 
 
-def ways(hypotheses, flip, level_after, ramp, spread, timeline):
+def ways(hypotheses, flip, level_after, ramp, spread, undone, timeline):
     """For each hypothesis and start. The past climbs stairs, and the next spin is on the ramp."""
 
+    def is_undone(since_flip):
+        return undone and since_flip >= max(undone - round(ramp / 2), 1)
+
     def progress(since_flip):
+        if is_undone(since_flip):
+            return 0
         return min(max((since_flip + 0.5) / max(ramp, 1) + 0.5, 0), 1)
 
     def stair(step):
         if flip is None or ramp < STAIRS or flip < timeline.sparse_steps:
-            return flip is not None and step >= flip
+            return flip is not None and step >= flip and not is_undone(step - flip)
         done = progress(step - flip)
         return (floor(done * STAIRS) + 0.5) / STAIRS if 0 < done < 1 else done
 
@@ -67,6 +72,7 @@ def every_world(machines, mechanism, timeline):
             mechanism.level_after,
             mechanism.ramp * (condition == DRIFT),
             mechanism.strength_spread,
+            mechanism.return_after,
         )
         options = [ways(own, f, *shape, timeline) for own, f in zip(machines, times, strict=True)]
         for pair in product(*options):
@@ -85,15 +91,21 @@ SHAPES = [(-1, 0), (-1, 3), (-1, 4), (-0.25, 8), (0, 4), (1.5, 12)]  # the level
     ("timeline", "shape", "spread"),
     [
         *product([DENSE, SPARSE, Timeline(1)], SHAPES, [0]),
+        *product([DENSE], [(-1, 0, 2), (-0.5, 4, 5), (-1, 4, 3), (-1, 3, 4), (-1, 0, 9)], [0]),
         *product([Timeline(2)], [(-0.5, 4)], [0.25, CONSTANTS["strength_spread"].bounds.high]),
     ],
 )
 def test_the_mixture_equals_enumeration(timeline, shape, spread):
-    level_after, ramp = shape
+    level_after, ramp, undone = (*shape, None)[:3]
     random = Random(ramp)
     machines = [[Emissions(random, timeline.steps, p, p > 0.1) for p in PRIORS] for _ in range(2)]
     mechanism = Mechanism(
-        {}, level_after=level_after, ramp=ramp, flip_range=(0.5, 0.95), strength_spread=spread
+        {},
+        level_after=level_after,
+        ramp=ramp,
+        flip_range=(0.5, 0.95),
+        strength_spread=spread,
+        return_after=undone,
     )
     worlds = list(every_world(machines, mechanism, timeline))
     total = fsum(p for *_, p in worlds)

@@ -58,6 +58,12 @@ def test_the_shipped_file_is_current_and_owns_up_to_being_simulated():
     assert read_params(SHIPPED).origin.simulated
 
 
+def test_a_file_from_before_changes_could_be_undone_still_opens(tmp_path):
+    older = SHIPPED.read_text().replace('"return_after": null,', "")
+    assert "return_after" not in older
+    assert read(tmp_path, older.encode()) == read_params(SHIPPED)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_editors_encoding_and_line_ends_change_nothing(tmp_path, encoding):
     saved = SHIPPED.read_text().replace("\n", "\r\n").encode(encoding)

@@ -54,7 +54,7 @@ def judge(mechanism: Mechanism, scanned: Scanned, workers: Workers = SERIAL) -> 
 def _stages(mechanism: Mechanism, least: int) -> list[int]:
     """A fit that needed more than the usual parts may have hidden most of a fault with them."""
     extras = mechanism.chain or mechanism.offset_memory or mechanism.strength_spread
-    if extras or len(mechanism.effects) > PLAIN_EFFECTS:
+    if extras or mechanism.return_after or len(mechanism.effects) > PLAIN_EFFECTS:
         least = THOROUGH
     return [size for size in STAGES if size >= least]
 

@@ -22,6 +22,9 @@ SHORT_CHANGES_PENALTY = 3.0  # nats, for two shares: chance gains as much once i
 UNEXPECTED = 5e-4  # a prior that inference prunes, unless the spins clearly show a change
 BRIEF = 0.06  # of all ticks: a size that holds for fewer is not worth its time in every forecast
 PACE_PENALTY = 3.0  # nats, for one more pace: the latest ages are too brief to measure their own
+ALIKE = 0.15  # of the durations: jumps at random put about half as many within a tick of any one
+FEWEST_ALIKE = 8  # and among few, chance may put several there
+APART = 5  # ticks by which a drawn duration may be off
 PACES = range(len(AGES) + 1)
 _RARE = Jumps(5e-3, 2e-3, 1e-3)
 # Most machines are at ±1, so that K finds its own size; small levels are brief, as in a ramp.
@@ -78,6 +81,18 @@ def fitted_flip_range(counts: Counts) -> tuple[float, float]:
     return (
         (low / RANGE_BINS, high / RANGE_BINS) if gain((low, high)) > RANGE_PENALTY else (0.0, 1.0)
     )
+
+
+def usual_durations(counts: Counts) -> list[int]:
+    """How long the chain's states last, where many last just as long. The commonest comes first."""
+    lasted = {key[1]: count for key, count in counts.items() if key[0] == "lasted"}
+    near = {n: fsum([lasted.get(n + k, 0.0) for k in (-1, 0, 0, 1)]) for n in sorted(lasted)}
+    peaks: list[int] = []
+    for ticks in sorted(near, key=lambda n: -near[n]):
+        is_apart = all(abs(ticks - other) > APART for other in (0, *peaks))
+        if is_apart and near[ticks] > max(ALIKE * fsum(lasted.values()), FEWEST_ALIKE):
+            peaks.append(ticks)
+    return peaks
 
 
 def fitted_chain(chain: Chain, counts: Counts) -> Chain:

@@ -64,8 +64,8 @@ def hard_em(start: Mechanism, sample: Sample, to_beat: float = -inf) -> Run:
     """
     best = evaluate(rounded(start), sample)
     objectives, may_drop, length, promised = [best.objective], sample.may_drop, 1.0, 0.0
-    # A trial that wins at once inherits shares that had settled already.
-    gain = 0.0 if -inf < to_beat < best.objective and not start.chain else inf
+    # A trial that wins at once, and narrowly, inherits shares that had settled already.
+    gain = best.objective - to_beat if -inf < to_beat < best.objective and not start.chain else inf
     for iterations in range(1, MAX_ITERATIONS + 1):
         update = m_step(best.mechanism, best.statistics, sample.rates, may_drop, length)
         is_same = structure(update.mechanism) == structure(best.mechanism)

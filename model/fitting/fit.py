@@ -76,7 +76,8 @@ def fit_joint(episodes: Sequence[Episode], workers: Workers = SERIAL) -> JointFi
 def _discovery(episodes: Sequence[Episode], workers: Workers) -> Discovery:
     for count in DISCOVERY_MACHINES:
         found = discover([m for e in first(episodes, count) for m in e.machines], workers)
-        if min(found.rules.evidence.values(), default=0) > PLAINLY:
+        evidence = found.rules.evidence  # a size lag shows far less than its rule
+        if evidence and all(rule.size_lag and nats > PLAINLY for rule, nats in evidence.items()):
             break
     return found
 

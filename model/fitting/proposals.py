@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from math import fsum
+from math import fsum, sqrt
 from typing import NamedTuple
 
 from ..episode import Episode
 from ..mechanism import Changes, Effect, Mechanism, RuleShare
 from ..win_rule import View, views
-from .changes import FIRST_CHAIN
+from .changes import FIRST_CHAIN, usual_durations
 from .e_step import MachineResiduals, Statistics
 from .em import Run, Sample
 from .leads import Lead
@@ -51,9 +51,10 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         if other.name not in names:
             effects = tuple(other if each == effect else each for each in mechanism.effects)
             yield Proposal(other.name, partial(mechanism._replace, effects=effects))
-    # A test's evidence understates what it shows, and a block test's gain overlaps with others'.
-    ranked = sorted(leads, key=lambda lead: -round(lead.evidence * lead.gain, 3))
-    significant = [lead for lead in ranked if lead.is_significant]
+    yield from _returns(mechanism, statistics)
+    significant = sorted(
+        (lead for lead in leads if lead.is_significant), key=_promise, reverse=True
+    )
     terms = {
         new: Proposal(new.name, partial(_with_effect, mechanism, new, gain), gain < SLIGHT)
         for new, _, _, gain in significant
@@ -70,12 +71,14 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
                 yield from _other_change(mechanism, "level_after")
                 # The next two can mimic a term that scales the rule, and would keep it out.
                 yield from (terms[new] for new in terms if new.declaration.scales_rule)
-                if "strength" in [lead.subject for lead in significant]:
+                if subject == "strength":
                     yield from _other_change(mechanism, "strength_spread")
                 yield from _other_change(mechanism, "chain")
             case (_, *_):
                 yield Proposal(rules, lambda: _with_more_rules(mechanism, machines(), sample, 0.0))
     yield from no_rules
+    if mechanism.offset_memory and mechanism.hot_effect:  # the M-step cannot tell these two apart
+        yield Proposal("no hot state", partial(mechanism._replace, hot_effect=0.0))
     has_hint = any(lead.subject in known and lead.evidence > HINT for lead in leads)
     if has_hint and mechanism.has("level_after"):  # which can mimic most of a second flip
         yield from _other_change(mechanism, "chain")
@@ -85,6 +88,12 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         yield Proposal(
             rules, lambda: _with_more_rules(mechanism, machines()[:strays], sample, FAINT)
         )
+
+
+def _promise(lead: Lead) -> float:
+    """A block test's evidence understates what it shows, and its gain overlaps with others'."""
+    is_term = isinstance(lead.subject, Effect)
+    return round(lead.evidence if is_term else sqrt(lead.evidence * lead.gain), 6)
 
 
 def _is_stray(found: MachineResiduals) -> bool:
@@ -118,6 +127,16 @@ def _wandering(mechanism: Mechanism) -> Mechanism:
     return mechanism._replace(offset_spread=spread, offset_memory=FIRST_MEMORY)
 
 
+def _returns(mechanism: Mechanism, statistics: Statistics) -> Iterator[Proposal]:
+    """Where the chain's changes are undone after a fixed time, flips can foresee that."""
+    for ticks in usual_durations(statistics.counts):
+        flips = partial(mechanism._replace, chain=None, return_after=ticks, **FIRST_FLIPS)
+        yield Proposal(("return", ticks), flips)
+    if now := mechanism.return_after:
+        for near in (now + 1, max(now - 1, 1)):
+            yield Proposal(("return", near), partial(mechanism._replace, return_after=near))
+
+
 def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:
     """What the flips had learnt may be a distortion, so that starts afresh."""
     even = Changes(0.5, 0.5, 0.0)
@@ -129,7 +148,7 @@ def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:
     is_new = (
         mechanism.strength and not mechanism.chain and (name == "chain" or not mechanism.has(name))
     )
-    return [Proposal(name, others[name])] if is_new else []
+    return [Proposal((name, bool(mechanism.return_after)), others[name])] if is_new else []
 
 
 def _with_more_rules(

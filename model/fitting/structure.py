@@ -13,6 +13,7 @@ TABLES = (1, 1, 5, 109)  # of each number of lags, that depend on all of them, u
 RULE_PENALTY = 6.0  # besides naming itself: odds of 400 to 1 against any further rule
 VARIANT_PENALTY = 0.5  # for one more size lag, where machines evidently draw their own
 RANGE_PENALTY = 5.0  # for the two ends of the range of flip times
+RETURN_PENALTY = 12.0  # as for a term, at one of a few hundred settings
 CHAIN_PENALTY = 60.0  # its 30 constants each gain half a nat by chance, and four times that is safe
 SETTINGS = {
     Search.LAGS: MAX_REACH,
@@ -51,6 +52,7 @@ def total_penalty(mechanism: Mechanism, machines: int) -> float:
         [
             *nats,
             CHAIN_PENALTY * bool(mechanism.chain),
+            RETURN_PENALTY * bool(mechanism.return_after),
             RANGE_PENALTY * (mechanism.flip_range != (0, 1)),
         ]
     )
@@ -77,7 +79,7 @@ def tidied(mechanism: Mechanism) -> Mechanism:
         "offset_memory": mechanism.offset_spread,
         **dict.fromkeys(("strength", "changes", "short_changes", "chain"), has_rules),
         **dict.fromkeys(
-            ("strength_spread", "level_after", "ramp", "flip_range"),
+            ("strength_spread", "level_after", "ramp", "flip_range", "return_after"),
             has_rules and not mechanism.chain,
         ),
     }

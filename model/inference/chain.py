@@ -204,6 +204,8 @@ class _Filter:
                 if source != place:
                     segments.append(Segment(self.edges[n + 1], self.edges[stop], *new))
                     events += self._time_spent(new, n + 1, stop)
+                    if stop < len(self.blocks):
+                        events.append((("lasted", self.edges[stop] - self.edges[n + 1]), 1))
                     place, stop = source, n + 1
         first = self.states[place]
         events += self._time_spent(first, 0, stop)

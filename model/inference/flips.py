@@ -4,7 +4,8 @@ Prefix sums of the log-likelihoods give the likelihood of a flip at every step f
 
     log P(spins | flip at f) = prefix_s(f) + prefix_s·m′(cutoff) − prefix_s·m′(f)
 
-A ramp is a few such flips in a row. `pooling` sums over f.
+A ramp is a few such flips in a row. So is a flip that is undone after a fixed time.
+`pooling` sums over f.
 """
 
 from collections import defaultdict
@@ -55,6 +56,12 @@ class Shape(NamedTuple):
 
     level_after: float
     ramp: float
+    return_after: int | None = None
+
+    @property
+    def back(self) -> int | None:
+        """The ticks from the flip, which is a ramp's middle, until m is +1 again."""
+        return self.return_after and max(self.return_after - round(self.ramp / 2), 1)
 
     def level(self, since_flip: int) -> float:
         """m(t).
@@ -62,15 +69,20 @@ class Shape(NamedTuple):
         >>> [Shape(level_after=-1, ramp=4).level(ticks) for ticks in range(-3, 3)]
         [1.0, 0.75, 0.25, -0.25, -0.75, -1.0]
         """
+        if self.back and since_flip >= self.back:
+            return 1.0
         progress = 0.5 + (since_flip + 0.5) / max(self.ramp, 1)
         return 1 + (self.level_after - 1) * min(max(progress, 0.0), 1.0)
 
     def stairs(self) -> tuple[list[float], list[int]]:
         """The progress from 0 to 1 on each stair, and the edges between them, from the flip."""
-        if self.ramp < STAIRS:
-            return [0.0, 1.0], [0]
-        edges = [round(self.ramp * (n / STAIRS - 0.5)) for n in range(STAIRS + 1)]
-        return [0.0, *[0.5 + (a + b) / 2 / self.ramp for a, b in pairwise(edges)], 1.0], edges
+        progress, edges = [0.0, 1.0], [0]
+        if self.ramp >= STAIRS:
+            edges = [round(self.ramp * (n / STAIRS - 0.5)) for n in range(STAIRS + 1)]
+            progress[1:1] = [0.5 + (a + b) / 2 / self.ramp for a, b in pairwise(edges)]
+        if back := self.back:
+            return [*progress, 0.0], [*[min(edge, back) for edge in edges], back]
+        return progress, edges
 
     def at(self, progress: float) -> float:
         return self.level_after if progress == 1 else 1 + (self.level_after - 1) * progress
@@ -89,11 +101,14 @@ def mix(
     conditions = [stable, IMPOSSIBLE, IMPOSSIBLE]
     if changes.drift or changes.shared_change:
         prior = flip_prior(timeline, mechanism.flip_range)
-        step, slope = (Shape(mechanism.level_after, ramp) for ramp in (0.0, mechanism.ramp))
-        curves = [_abrupt(own, levels, step, pruning.flip_margin) for own in machines]
+        slope = Shape(mechanism.level_after, mechanism.ramp, mechanism.return_after)
+        step = slope._replace(ramp=0.0)
+        at_once = curves = [_abrupt(own, levels, step, pruning.flip_margin) for own in machines]
+        if slope.back != step.back:
+            curves = [_abrupt(own, levels, slope, pruning.flip_margin) for own in machines]
         build = partial(_Components, timeline=timeline, least=pruning.component)
         conditions[DRIFT] = build(DRIFT, slope).of(curves, drift(curves, prior))
-        conditions[SHARED] = build(SHARED, step).of(curves, shared(curves, prior))
+        conditions[SHARED] = build(SHARED, step).of(at_once, shared(at_once, prior))
         logs = change_model.log_joints([each.log_evidence for each in conditions], changes)
         if slope.ramp >= STAIRS and logs[DRIFT] + pruning.ramp_slack * len(machines) >= max(logs):
             curves = [_ramped(each, prior, slope, timeline, pruning.ramp_share) for each in curves]
@@ -133,6 +148,9 @@ def _abrupt(
             before, after = hypothesis.prefix(sign), hypothesis.prefix(sign * shape.level_after)
             ratios = list(map(sub, before, after))  # the prefix log-likelihood ratio
             base = log_prior + after[-1]
+            if back := shape.back:  # a second flip, the other way, unless the cutoff comes first
+                later = ratios[back:] + ratios[-1:] * back
+                base, ratios = log_prior + before[-1], list(map(sub, ratios, later))
             logs[Start(number, hypothesis, sign, log_prior, *slopes.values())] = (
                 base,
                 ratios,
@@ -204,9 +222,9 @@ class _Components(NamedTuple):
     def _component(self, start: Start, weight: float, flips: ByFlip) -> Component:
         steps, shape, tick = self.timeline.steps, self.shape, self.timeline.tick
         levels: dict[float, float] = defaultdict(float)
-        if max(flips) + shape.ramp <= steps:
+        if max(flips) + shape.ramp <= steps and not shape.back:
             levels[start.sign * shape.level_after] = 1.0
-        else:  # the ramp may not be over
+        else:  # the change may not be over
             for flip, probability in flips.items():
                 levels[start.sign * shape.level(tick(steps) - tick(flip))] += probability
         return Component(
@@ -219,20 +237,20 @@ class _Components(NamedTuple):
         )
 
     def _path(self, start: Start, flip: int) -> Path:
-        steps, (after, ramp) = self.timeline.steps, self.shape
+        steps, (after, ramp, _) = self.timeline.steps, self.shape
         if not start.hypothesis.has_rule:
             return Path([Segment(0, steps, start.number, 0.0)])
-        shape = self.shape if flip >= self.timeline.sparse_steps else Shape(after, 0.0)
+        shape = self.shape if flip >= self.timeline.sparse_steps else self.shape._replace(ramp=0.0)
         progress, edges = shape.stairs()
         ends = pairwise([0, *[min(max(flip + edge, 0), steps) for edge in edges], steps])
-        segments = []
+        segments: list[Segment] = []
         for done, (first, stop) in zip(progress, ends, strict=True):
             slopes = {"level_after": start.sign * done} if done else {}
             if 0 < done < 1:  # a longer ramp brings each stair nearer to the middle
                 slopes["ramp"] = start.sign * (after - 1) * (0.5 - done) / ramp
             if start.spread_slope:
                 slopes["strength_spread"] = start.spread_slope * shape.at(done)
-            if first < stop or not done:
+            if first < stop or not segments:
                 segments.append(
                     Segment(first, stop, start.number, start.sign * shape.at(done), slopes)
                 )

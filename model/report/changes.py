@@ -133,9 +133,10 @@ def _moved(before: ShownConstant, after: ShownConstant, noise: float) -> bool:
 
 
 def _ways(old: Mechanism, new: Mechanism) -> Change:
-    """Only a move to or from the chain is clear here: a flip's level is one of the constants."""
+    """Only gaining or losing the chain or a return is clear: a flip's level is a constant."""
     then, now = (capitalised("; ".join(changes_in_words(each))) or "Nothing" for each in (old, new))
-    return Change("What a change does", then, now, bool(old.chain) != bool(new.chain))
+    before, after = ((bool(each.chain), bool(each.return_after)) for each in (old, new))
+    return Change("What a change does", then, now, before != after)
 
 
 def _shares(old: Mechanism, new: Mechanism, noise: float) -> Iterator[Change]:

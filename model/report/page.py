@@ -105,7 +105,9 @@ def _script_data(mechanism: Mechanism | None, episodes: list[Data]) -> Html:
     data: Data = {"payouts": PAYOUTS, "rules": rules, "episodes": episodes}
     if mechanism:
         data["parts"] = {name: part._asdict() for name, part in parts(mechanism).items()}
-        data["reverses"] = mechanism.level_after < 0 and not mechanism.chain
+        data["reverses"] = mechanism.level_after < 0 and not (
+            mechanism.chain or mechanism.return_after
+        )
     # Without a "<", nothing in the data can end its script element.
     return Html(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
 
