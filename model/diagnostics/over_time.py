@@ -34,7 +34,7 @@ def over_time(episodes: Sequence[Sequence[Row]], spins: int) -> Iterator[Clue]:
                 yield Clue("time", words, aspect.advice, evidence - PERIODS, evidence / spins)
     for how, groups, weight, spared in (
         ("from tick to tick, in all episodes alike", ticks, VAGUE, None),
-        ("slowly with the tick, in all episodes alike", _stretches([ticks]), VAGUE, None),
+        ("slowly with the tick, in all episodes alike", _stretches([ticks]), VAGUE / 2, None),
         # The chain times each machine's change alone, so a shared one would show in the strength.
         ("over time, for a whole episode at once", _stretches(episodes), SYMPTOM, STRENGTH),
     ):
