@@ -23,7 +23,7 @@ FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a histo
 FAINT = 1.0  # a strength below which streaks of luck can pass for a rule
 FIRST_LEVEL = -0.3  # after a change: between a reversal and a mere weakening
 FIRST_SPREAD = 0.25  # halfway to its bound
-HINT = 3.0  # nats along a known rule, which chance reaches about once in fifty fits
+HINT = 3.0  # nats along a known rule in a pilot, which chance reaches about once in fifty fits
 SLIGHT = 50.0  # nats in a pilot: a term with fewer moves no other constant far
 
 Machines = Sequence[tuple[View, MachineResiduals]]
@@ -77,9 +77,10 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
             case (_, *_):
                 yield Proposal(rules, lambda: _with_more_rules(mechanism, machines(), sample, 0.0))
     yield from no_rules
-    if mechanism.offset_memory and mechanism.hot_effect:  # the M-step cannot tell these two apart
-        yield Proposal("no hot state", partial(mechanism._replace, hot_effect=0.0))
-    has_hint = any(lead.subject in known and lead.evidence > HINT for lead in leads)
+    yield from _doubtful(mechanism)
+    has_hint = not sample.may_drop and any(
+        lead.subject in known and lead.evidence > HINT for lead in leads
+    )
     if has_hint and mechanism.has("level_after"):  # which can mimic most of a second flip
         yield from _other_change(mechanism, "chain")
     # The scan does not try every rule that reaches far.
@@ -125,6 +126,16 @@ def _with_effect(mechanism: Mechanism, new: Effect, gain: float) -> Mechanism:
 def _wandering(mechanism: Mechanism) -> Mechanism:
     spread = max(mechanism.offset_spread, FIRST_TERMS["offset_spread"])
     return mechanism._replace(offset_spread=spread, offset_memory=FIRST_MEMORY)
+
+
+def _doubtful(mechanism: Mechanism) -> Iterator[Proposal]:
+    """Without each part that a hidden one could stand in for. The M-step overrates those."""
+    if mechanism.offset_memory and mechanism.hot_effect:
+        yield Proposal("no hot state", partial(mechanism._replace, hot_effect=0.0))
+    for effect in mechanism.effects if mechanism.strength_spread or mechanism.chain else ():
+        if effect.declaration.scales_rule:
+            others = tuple(each for each in mechanism.effects if each != effect)
+            yield Proposal(("no", effect.name), partial(mechanism._replace, effects=others))
 
 
 def _returns(mechanism: Mechanism, statistics: Statistics) -> Iterator[Proposal]:

@@ -1,14 +1,16 @@
 """Terms for which each machine follows one of several columns, such as one partner's wins."""
 
 from collections.abc import Sequence
-from math import expm1, fsum, log, log1p
+from itertools import repeat
+from math import expm1, fsum, inf, log, log1p
 from operator import mul, sub
 
-from ..fast.columns import values
+from ..fast.columns import Column, values, weighted_sum
 from ..mechanism import Effect
 from ..support.numerics import dot, logsumexp, softmax
 from .history import Choices
 from .path_likelihood import PathLikelihood
+from .settings import RULED_OUT
 
 
 def posterior(likelihood: PathLikelihood, hot: Sequence[float]) -> tuple[Choices, float]:
@@ -24,25 +26,24 @@ def posterior(likelihood: PathLikelihood, hot: Sequence[float]) -> tuple[Choices
     prior, offset = history.offset_spread**2, fsum(likelihood.guesses) / len(likelihood.guesses)
     offset_variance = _offset_variance(likelihood)
 
-    def gain(shifts: Sequence[float]) -> float:
-        """In log-likelihood, as the logits shift, and the offset takes back what it can."""
+    def gain(effect: Effect, column: Column) -> float:
+        """In log-likelihood, were this the feature, as the offset takes back what it can."""
+        size, pairs = effect.size, zip(values(column), usual[effect], strict=True)
+        shifts = [size * (x - mean) for x, mean in pairs]
         back = offset_variance * dot(variances, shifts)
         spins = zip(won, chances, shifts, strict=False)
         logs = [y * (d - back) - log1p(p * expm1(d - back)) for y, p, d in spins]
         return fsum(logs) + (back * (offset - back / 2) / prior if prior else 0.0)
 
+    usual = {e: values(f[0]) for e, f in history.features.items() if e.declaration.is_hidden_choice}
     choices, overstated = {}, 0.0
-    for effect, (average, *_) in history.features.items():
-        if effect.declaration.is_hidden_choice:
-            size, usual = effect.size, values(average)
-            options = [
-                [size * (x - mean) for x, mean in zip(values(column), usual, strict=True)]
-                for column in history.columns(effect)
-            ]
-            logs = list(map(gain, options))
-            choices[effect] = weights = softmax(logs)
-            weighted = [dot(weights, step) for step in zip(*options, strict=True)]
-            overstated += gain(weighted) - (logsumexp(logs) - log(len(logs)))
+    for effect in usual:
+        columns = history.columns(effect)
+        so_far = zip(columns, history.choices.get(effect, repeat(1.0)), strict=False)
+        logs = [gain(effect, column) if p > RULED_OUT else -inf for column, p in so_far]
+        choices[effect] = weights = softmax(logs)
+        weighted = gain(effect, weighted_sum(weights, columns))
+        overstated += weighted - (logsumexp(logs) - log(len(logs)))
     return choices, overstated
 
 

@@ -34,6 +34,8 @@ RECENT_TICKS = 48  # as long, and a rule's reach more: what is filtered for the 
 LONE_WEIGHT = 0.7  # wins come in runs, so spins taken one by one overstate what they know
 LOGIT_STEP = 0.25  # the grid on which gaps are worked out; a common offset's size
 EXACT_REACH = 8  # the exact gap filter costs 2^reach, so beyond this it is factorised
+# Hidden choices
+RULED_OUT = 1e-3  # a column that one round leaves less likely is not weighed in the next
 # Odd machines
 ODD_SHARE = 1e-3  # the prior that a machine is outside the model: 7 nats, or a few odd spins
 ODD_PSEUDO_COUNT = 0.5  # Jeffreys' prior on such a machine's own payout frequencies
