@@ -8,6 +8,7 @@ import pytest
 
 from model.fitting.changes import (
     FIRST_CHAIN,
+    LATEST,
     PACES,
     fitted_chain,
     fitted_flip_range,
@@ -23,7 +24,7 @@ from model.win_rule import TERMS
 def test_a_chain_is_recovered_from_its_expected_counts():
     starts, arrivals = (0.1, 0.1, 0.2, 0.5, 0.1), (0.3, 0.05, 0.15, 0.2, 0.3)
     jumps = [Jumps(0.002 * (n + 1), 0.01 / (n + 1), 0.003) for n in range(len(SIZES))]
-    pace, counts = [3 / (1 + age) for age in PACES], Counter()
+    pace, counts = [3 / max(1 + age, LATEST) for age in PACES], Counter()
     for n, size in enumerate(SIZES):
         counts["start", size], counts["arrival", size] = 1e4 * starts[n], 1e4 * arrivals[n]
         for age in PACES:
@@ -42,7 +43,7 @@ def test_a_chain_is_recovered_from_its_expected_counts():
 
 def test_a_chain_keeps_only_the_sizes_and_paces_that_the_counts_show():
     counts = Counter({("start", 1.0): 300, ("start", 0.7): 9, ("ticks", 4, 0.7): 2000})
-    for age, reversals in zip(PACES, (12, 6, 11, 11, 60, 60, 10, 12, 8), strict=True):
+    for age, reversals in zip(PACES, (0, 16, 14, 11, 60, 60, 10, 12, 8), strict=True):
         counts["ticks", age, 1.0] = 10_000
         counts["reversal", age, 1.0] = counts["new_level", age, 1.0] = reversals
 

@@ -21,7 +21,8 @@ AMPLE_EPISODES = 16  # were a fifth of them to change, all would be stable once 
 SHORT_CHANGES_PENALTY = 3.0  # nats, for two shares: chance gains as much once in twenty fits
 UNEXPECTED = 5e-4  # a prior that inference prunes, unless the spins clearly show a change
 BRIEF = 0.06  # of all ticks: a size that holds for fewer is not worth its time in every forecast
-PACE_PENALTY = 3.0  # nats, for one more pace: the latest ages are too brief to measure their own
+PACE_PENALTY = 3.0  # nats, for one more pace
+LATEST = 3  # ages that always share one: a late jump hardly shows, so draws only echo their pace
 ALIKE = 0.15  # of the durations: jumps at random put about half as many within a tick of any one
 FEWEST_ALIKE = 8  # and among few, chance may put several there
 APART = 5  # ticks by which a drawn duration may be off
@@ -113,16 +114,18 @@ def fitted_chain(chain: Chain, counts: Counts) -> Chain:
             *[WEIGHTS.clamp((n + PSEUDO_COUNT / 3) / at_risk) for n in (reversal, level, rule)]
         )
 
-    def seen_and_expected(age: int, jumps: Sequence[Jumps]) -> tuple[float, float]:
-        seen = fsum([count(kind, SIZES, [age]) for kind in Jumps._fields])
-        return seen, dot(map(fsum, jumps), [count("ticks", [size], [age]) for size in SIZES])
+    def seen_and_expected(ages: Sequence[int], jumps: Sequence[Jumps]) -> tuple[float, float]:
+        seen = fsum([count(kind, SIZES, ages) for kind in Jumps._fields])
+        return seen, dot(map(fsum, jumps), [count("ticks", [size], ages) for size in SIZES])
 
     spent = [count("ticks", [size], PACES) for size in SIZES]
     is_used = [ticks >= BRIEF * fsum(spent) for ticks in spent]
     pace = chain.pace
     for _ in range(3):  # EM goes on from there
         a, b, c, d, e = jumps = [rates(size, pace) for size in SIZES]
-        pace = _paces([seen_and_expected(age, jumps) for age in PACES])
+        groups = [PACES[:LATEST], *[[age] for age in PACES[LATEST:]]]
+        latest, *older = _paces([seen_and_expected(ages, jumps) for ages in groups])
+        pace = (*[latest] * LATEST, *older)
     starts, arrivals = (
         payout_weights(*map(mul, is_used, shares(event, SIZES))) for event in ("start", "arrival")
     )

@@ -70,7 +70,8 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
             case _ if subject == "strength" or subject in known:
                 yield from _other_change(mechanism, "level_after")
                 # The next two can mimic a term that scales the rule, and would keep it out.
-                yield from (terms[new] for new in terms if new.declaration.scales_rule)
+                scaling = [terms[new] for new in terms if new.declaration.scales_rule]
+                yield from (each for each in scaling if not each.is_slight)
                 if subject == "strength":
                     yield from _other_change(mechanism, "strength_spread")
                 yield from _other_change(mechanism, "chain")
