@@ -77,6 +77,8 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
                 yield from _other_change(mechanism, "chain")
             case (_, *_):
                 yield Proposal(rules, lambda: _with_more_rules(mechanism, machines(), sample, 0.0))
+                if mechanism.has("level_after"):  # a rule thought faded still implies longer ones
+                    yield from _other_change(mechanism, "chain")
     yield from no_rules
     yield from _doubtful(mechanism)
     has_hint = not sample.may_drop and any(
