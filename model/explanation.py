@@ -50,8 +50,9 @@ def csv_text(
 
     Text is quoted, and none can open a formula, as no ID can.
     """
+    machines: Iterable[Row]  # one by one, as they take far more memory than their text
     if isinstance(fitted.state, Mechanism):
-        machines = [*chain(*map(partial(_by_machine, fitted.state), episodes, found))]
+        machines = chain.from_iterable(map(partial(_by_machine, fitted.state), episodes, found))
     else:
         machines = _forecasts_only(fitted.method, episodes, forecasts.values())
     text = io.StringIO()

@@ -36,7 +36,7 @@ class Update(NamedTuple):
     mechanism: Mechanism
     promised: float  # the nats that the Newton step should gain
     estimates: dict[str, Estimate]  # of the mechanism before the update
-    rule_evidence: dict[Rule, float]
+    rule_evidence: dict[Rule, float]  # the nats lost without each
 
 
 class _Unknown(NamedTuple):
