@@ -6,7 +6,7 @@ from math import cos, fsum, hypot, pi
 from operator import mul
 
 from ..inference.offsets import block_sums
-from ..support.numerics import dot
+from ..support.numerics import dot, vector_sum
 from .aspects import Case
 from .clue import AT_CUTOFF, OWN_METHOD, VAGUE, Clue, dispersion
 from .cycles import Spectrum, own_cycles
@@ -19,7 +19,7 @@ ByTick = Sequence[Sequence[float]]  # for each episode
 
 def together(cases: Sequence[Case], spins: int) -> Iterator[Clue]:
     episodes = [[found.residuals for found in own] for _, own in cases if own]
-    sums = [[*map(fsum, zip(*series, strict=True))] for series in episodes]
+    sums = [*map(vector_sum, episodes)]
     squares = [[root * root for root in map(hypot, *series)] for series in episodes]
     yield from own_cycles("episode", [*map(Spectrum.of, sums)], spins)
     yield _drift(sums, squares, spins)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import add, getitem
-from struct import pack, unpack
+from struct import Struct
 from typing import TypeAlias
 
 from .bits import Ticks, below, ticks_with
@@ -11,6 +11,7 @@ from .columns import LANE_BITS, ones
 
 Row: TypeAlias = int
 FINE = 1 << 15  # steps to 1, which leaves room for sums of up to 65,000
+NARROW, WIDE = "iq"  # a number's lane, in `struct`'s letters: 32 bits, or 64
 AT_ONCE = 128  # bytes of ticks, which bounds the memory of their tables
 
 
@@ -29,16 +30,16 @@ def joined(rows: Sequence[Row], width: int) -> Row:
     return int.from_bytes(lifted, "little") - _half(width * len(rows))
 
 
-def steps_of(row: Row, width: int) -> tuple[int, ...]:
+def steps_of(row: Row, width: int, lane: str = NARROW) -> tuple[int, ...]:
     """A row's numbers, in whole steps."""
-    half = _half(width)
-    return unpack(f"<{width}i", (row + half ^ half).to_bytes(4 * width, "little"))
+    layout, half = _layout(width, lane)
+    return layout.unpack((row + half ^ half).to_bytes(layout.size, "little"))
 
 
-def row_of(steps: Sequence[int]) -> Row:
+def row_of(steps: Sequence[int], lane: str = NARROW) -> Row:
     """The reverse of `steps_of`."""
-    half = _half(len(steps))
-    return (int.from_bytes(pack(f"<{len(steps)}i", *steps), "little") ^ half) - half
+    layout, half = _layout(len(steps), lane)
+    return (int.from_bytes(layout.pack(*steps), "little") ^ half) - half
 
 
 def above(row: Row, limit: int, width: int) -> Ticks:
@@ -76,7 +77,12 @@ def _subset_sums(rows: Sequence[Row]) -> list[Row]:
     return sums
 
 
-@lru_cache(maxsize=128)
 def _half(width: int) -> Row:
-    """It lifts each number of a row clear of the negative ones."""
-    return ones(width) << LANE_BITS - 1
+    return _layout(width, NARROW)[1]
+
+
+@lru_cache(maxsize=128)
+def _layout(width: int, lane: str) -> tuple[Struct, Row]:
+    """A row's bytes, and the row that lifts each of its numbers clear of the negative ones."""
+    top_bit = b"\x80".rjust(Struct(f"<{lane}").size, b"\0")
+    return Struct(f"<{width}{lane}"), int.from_bytes(top_bit * width, "little")

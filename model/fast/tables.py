@@ -7,7 +7,6 @@ look-up a tick, with no `exp` or `log`. A tick to skip has the code 0, where eve
 from collections.abc import Callable, Iterable, Sequence
 from math import ceil, exp, log
 from operator import sub, truediv
-from struct import Struct
 from typing import Any, NamedTuple, TypeVar
 
 from .bits import Ticks
@@ -25,10 +24,12 @@ from .columns import (
     stepwise,
     whole_parts,
 )
+from .rows import WIDE, Row, row_of, steps_of
 
 T = TypeVar("T")
 FINEST = 128  # table entries per unit of logit, which moves no probability by more than 0.001
 MOST_ENTRIES = 15_000  # on either side of 0, so that a code fits in 16 bits
+TOTAL_STEPS = 2.0**32  # to 1, which leaves half of a wide lane for the sum
 CERTAIN = 40.0  # a logit at which a float can no longer tell P(win) from 1
 
 
@@ -43,23 +44,18 @@ class Totals(NamedTuple):
     skew: float
 
 
-# A spin's `Totals` lie side by side in one integer, 64 bits each, so one `sum` adds them all.
-_LANES, _ONE = Struct(f"<{len(Totals._fields)}q"), 2.0**32
-_SIGN_BITS = int.from_bytes(_LANES.pack(*[-(1 << 63)] * len(Totals._fields)), "little")
-
-
 def _table(lost_then_won: Iterable[float]) -> list[float]:
     return [0.0, *lost_then_won]
 
 
-def _side_by_side(*tables: list[float]) -> list[int]:
-    rows = map(_LANES.pack, *[[round(x * _ONE) for x in table] for table in tables])
-    return [(int.from_bytes(row, "little") ^ _SIGN_BITS) - _SIGN_BITS for row in rows]
+def _side_by_side(*tables: list[float]) -> list[Row]:
+    """Each code's `Totals` as a row, so that one `sum` adds them all."""
+    columns = [[round(x * TOTAL_STEPS) for x in table] for table in tables]
+    return [row_of(steps, WIDE) for steps in zip(*columns, strict=True)]
 
 
-def _apart(total: int) -> Totals:
-    lanes = _LANES.unpack((total + _SIGN_BITS ^ _SIGN_BITS).to_bytes(_LANES.size, "little"))
-    return Totals._make([lane / _ONE for lane in lanes])
+def _apart(total: Row) -> Totals:
+    return Totals._make([n / TOTAL_STEPS for n in steps_of(total, len(Totals._fields), WIDE)])
 
 
 class SpinTables:

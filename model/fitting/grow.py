@@ -9,7 +9,7 @@ from functools import cache
 from math import fsum
 
 from ..rule import MAX_RULE_LAGS, Lags, Rule, lag_sets, parity, subsets
-from ..support.numerics import walsh_hadamard
+from ..support.numerics import vector_sum, walsh_hadamard
 
 
 @cache
@@ -21,7 +21,7 @@ def parities(reach: int) -> list[Rule]:
 
 def grown(rules: Sequence[Rule], machines: Iterable[list[float]]) -> list[Rule]:
     """The best rule of one, two and three lags, for machines that agree so with these parities."""
-    totals = map(fsum, zip(*machines, strict=True))
+    totals = vector_sum(machines)
     scores = {rule.lags: total for rule, total in zip(rules, totals, strict=True)}
     found = []
     for size in range(1, MAX_RULE_LAGS + 1):
