@@ -126,8 +126,12 @@ class _Machine:
         return found + [usual] * (len(self.components) - len(found))
 
     def _stake(self) -> float:
-        """The mean squared gap between the leading components' forecasts and the first's."""
-        if not all(each.segments[-1][0].seen.is_next_complete for each in self.leading):
+        """The mean squared gap between the leading components' forecasts and the first's.
+
+        Doubt about the rule is always worth settling, as `explain` gives its probability.
+        """
+        latest = [each.segments[-1][0] for each in self.leading]
+        if not all(each.rule == latest[0].rule and each.seen.is_next_complete for each in latest):
             return inf
         forecasts = [each.rough_forecast() for each in self.leading]
         gaps = [[*map(sub, each, forecasts[0])] for each in forecasts]
