@@ -24,7 +24,7 @@ Row = list[str]
 SMALL = MAIN._replace(episodes=EpisodeCounts(4, 0, 4))
 TWISTED = {
     name: WORLDS[name]._replace(episodes=EpisodeCounts(96, 0, 192))
-    for name in ("several", "restless")  # the most terms, and the chain
+    for name in ("several", "partner", "contagion", "restless", "new-rule")  # the slowest
 }
 LARGE = {
     "10x-episodes": MAIN._replace(episodes=EpisodeCounts(960, 0, 1920)),
