@@ -138,10 +138,16 @@ def test_the_chain_takes_over_where_one_flip_will_not_do(name, jump):
     assert max(machine.odd for machine in machines) < 0.5
 
 
-def test_a_change_that_is_undone_after_a_fixed_time_is_foreseen():
-    found, findings, _ = fit_joint(train("flips-back", 12, return_after=30))
-    assert (found.return_after, extras(found)) == (30, set())
-    assert "rules reverse, for 30 ticks" in findings.words
+@pytest.mark.parametrize(
+    ("ticks", "level", "words"),
+    [(12, -1, "reverse"), (30, -1, "reverse"), (85, -1, "reverse"), (60, 0, "fade out")],
+)
+def test_a_change_that_is_undone_after_a_fixed_time_is_foreseen(ticks, level, words):
+    episodes = train("flips-back", 16, return_after=ticks, changed_level=level)
+    found, findings, _ = fit_joint(episodes)
+    assert (found.return_after, extras(found) - {"level_after"}) == (ticks, set())
+    assert found.level_after == pytest.approx(level, abs=0.1)
+    assert any(words in phrase and f"for {ticks} ticks" in phrase for phrase in findings.words)
 
 
 def test_contagion_is_not_taken_for_a_rule():

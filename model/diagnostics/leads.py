@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..fitting.leads import Lead
+from ..fitting.leads import Lead, Return
 from ..fitting.m_step import STRIDE
 from ..fitting.newton import Derivatives
 from ..mechanism import Effect, Mechanism
@@ -30,6 +30,9 @@ def lead_clues(mechanism: Mechanism, leads: Sequence[Lead], spins: int) -> Itera
                     *nats,
                     PRECISE,
                 )
+            case Return(ticks):
+                words = f"a rule's strength shifts again, about {ticks} ticks after it changes"
+                yield Clue("changes", words, REFIT, *nats)
             case ():
                 yield Clue("time", "the machines' win rates wander over time", REFIT, *nats)
             case tuple(lags) if lags not in known:

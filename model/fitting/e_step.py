@@ -34,6 +34,7 @@ class MachineResiduals(NamedTuple):
     number: int
     kind: str
     lags: Lags  # of its likeliest rule
+    condition: int  # the one drawn for its episode
     first_change: int
     without_rule: float  # P(its wins follow no rule | spins)
     residuals: Sequence[float]
@@ -131,5 +132,5 @@ def _residuals(drawn: Draw, machine: DrawnMachine) -> MachineResiduals:
     without_rule = 1 - fsum([p for rule, p in machine.rules.items() if rule.lags])
     changed = machine.first_change + drawn.shift
     lags = max(machine.rules, key=lambda rule: round(machine.rules[rule], 6)).lags
-    traits = machine.number, machine.kind, lags, changed, round(without_rule, 6)
+    traits = machine.number, machine.kind, lags, drawn.condition, changed, round(without_rule, 6)
     return MachineResiduals(*traits, *by_tick)

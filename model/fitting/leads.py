@@ -19,10 +19,16 @@ class TestedMachine(NamedTuple):
     residuals: Column
 
 
+class Return(NamedTuple):
+    """Changes are undone after so many ticks."""
+
+    ticks: int
+
+
 class Lead(NamedTuple):
     """The result of one test."""
 
-    subject: Effect | Lags | str  # a term; the lags of a parity; or the name of a constant
+    subject: Effect | Return | Lags | str  # the last two are of a parity, and a constant's name
     evidence: float  # nats against there being nothing
     penalty: float  # what that must exceed, given how many such tests there are
     gain: float  # the nats that modelling it may gain, over all the machines scanned

@@ -11,7 +11,7 @@ from ..win_rule import View, views
 from .changes import FIRST_CHAIN, usual_durations
 from .e_step import MachineResiduals, Statistics
 from .em import Run, Sample
-from .leads import Lead
+from .leads import Lead, Return
 from .mixture_weights import FEWEST_MEMBERS, PSEUDO_COUNT
 from .opening import may_be_shadow, rediscovered
 from .retune import retuned
@@ -51,7 +51,8 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         if other.name not in names:
             effects = tuple(other if each == effect else each for each in mechanism.effects)
             yield Proposal(other.name, partial(mechanism._replace, effects=effects))
-    yield from _returns(mechanism, statistics)
+    for ticks in usual_durations(statistics.counts):  # of the chain, which finds brief changes
+        yield _return(mechanism, ticks, statistics)
     significant = sorted(
         (lead for lead in leads if lead.is_significant), key=_promise, reverse=True
     )
@@ -65,6 +66,9 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         match subject:
             case Effect():
                 yield from [terms[subject]] if subject in terms else []
+            case Return(ticks):  # a wrong level shows as one too
+                yield from _other_change(mechanism, "level_after")
+                yield from [] if mechanism.chain else [_return(mechanism, ticks, statistics)]
             case () if not mechanism.offset_memory:
                 yield from [*no_rules, Proposal("wander", partial(_wandering, mechanism))]
             case _ if subject == "strength" or subject in known:
@@ -80,6 +84,7 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
                 if mechanism.has("level_after"):  # a rule thought faded still implies longer ones
                     yield from _other_change(mechanism, "chain")
     yield from no_rules
+    yield from _nearby_returns(mechanism)
     yield from _doubtful(mechanism)
     has_hint = not sample.may_drop and any(
         lead.subject in known and lead.evidence > HINT for lead in leads
@@ -141,14 +146,24 @@ def _doubtful(mechanism: Mechanism) -> Iterator[Proposal]:
             yield Proposal(("no", effect.name), partial(mechanism._replace, effects=others))
 
 
-def _returns(mechanism: Mechanism, statistics: Statistics) -> Iterator[Proposal]:
-    """Where the chain's changes are undone after a fixed time, flips can foresee that."""
-    for ticks in usual_durations(statistics.counts):
-        flips = partial(mechanism._replace, chain=None, return_after=ticks, **FIRST_FLIPS)
-        yield Proposal(("return", ticks), flips)
+def _return(mechanism: Mechanism, ticks: int, statistics: Statistics) -> Proposal:
+    """Without a return, the level after a change was the mean of its true level and of 1."""
+
+    def make() -> Mechanism:
+        if mechanism.return_after:
+            return mechanism._replace(return_after=ticks)
+        ages = [len(m.pattern) - m.first_change for own in statistics.residuals for m in own]
+        share = sum(min(age, ticks) for age in ages) / sum(ages)
+        level = max(1 - (1 - mechanism.level_after) / share, -1.0)
+        return mechanism._replace(chain=None, return_after=ticks, level_after=level, **FIRST_FLIPS)
+
+    return Proposal(Return(ticks), make)
+
+
+def _nearby_returns(mechanism: Mechanism) -> Iterator[Proposal]:
     if now := mechanism.return_after:
         for near in (now + 1, max(now - 1, 1)):
-            yield Proposal(("return", near), partial(mechanism._replace, return_after=near))
+            yield Proposal(Return(near), partial(mechanism._replace, return_after=near))
 
 
 def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:

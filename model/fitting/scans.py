@@ -12,7 +12,7 @@ from ..fast.columns import column
 from ..mechanism import Effect
 from ..support.workers import Workers
 from ..win_rule import TERMS, Search, Setting, Term, views
-from . import block_scan, term_scan
+from . import block_scan, return_scan, term_scan
 from .e_step import MachineResiduals, Statistics
 from .leads import ALL_LAGS, Lead, Sums, TestedMachine
 from .term_scan import Settings
@@ -31,8 +31,9 @@ def scan(episodes: Sequence[Episode], statistics: Statistics, workers: Workers) 
         batches[-1].append(pair)
     kinds = sorted({machine.kind for episode in episodes for machine in episode.machines})
     settings = {name: _first_settings(term, kinds) for name, term in TERMS.items()}
-    terms, blocks = zip(*workers.map(partial(_all_sums, settings), batches), strict=True)
-    leads = [*term_scan.leads(_total(terms)), *block_scan.leads(_total(blocks))]
+    sums = workers.map(partial(_all_sums, settings), batches)
+    terms, blocks, ages = map(_total, zip(*sums, strict=True))
+    leads = [*term_scan.leads(terms), *block_scan.leads(blocks), *return_scan.leads(ages)]
 
     rest = {}
     for subject, evidence, penalty, _ in leads:
@@ -52,9 +53,10 @@ def _first_settings(term: Term, kinds: list[str]) -> Sequence[Setting]:
     return term.settings[2::STRIDE] if term.has_degrees else term.settings
 
 
-def _all_sums(settings: Settings, batch: Batch) -> tuple[Sums, Sums]:
-    machines = _machines(batch)
-    return (term_scan.sums(settings, machines), block_scan.sums(machines)) if machines else ({}, {})
+def _all_sums(settings: Settings, batch: Batch) -> tuple[Sums, Sums, Sums]:
+    if not (machines := _machines(batch)):
+        return {}, {}, {}
+    return term_scan.sums(settings, machines), block_scan.sums(machines), return_scan.sums(machines)
 
 
 def _term_sums(settings: Settings, batch: Batch) -> Sums:
