@@ -29,7 +29,7 @@ class View(NamedTuple):
 
     machine: Machine
     cutoff: int
-    wins: Column  # +1 for a win, −1 for a loss, and the machine's mean where unseen
+    wins: Column  # +1 for a win, −1 for a loss, and the machine's earlier mean where unseen
     peer_wins: Sequence[Column]  # the same for each other machine; a lone one has a peer of 0
 
 

@@ -14,12 +14,13 @@ class Formula(NamedTuple):
 
 
 def earlier(machine, tick, worth):
-    """What a spin's payout is worth: 0 before the log, and about the machine's mean in a gap."""
+    """What a spin's payout is worth: 0 before the log, and about its earlier mean in a gap."""
     if tick < 0:
         return 0
     if machine.spins[tick] != UNSEEN:
         return worth(PAYOUTS[machine.spins[tick]])
-    seen = [worth(PAYOUTS[spin]) for spin in machine.spins if spin != UNSEEN]
+    updated = max(each for each in (0, 32, 128, 512) if each <= tick)
+    seen = [worth(PAYOUTS[spin]) for spin in machine.spins[:updated] if spin != UNSEEN]
     return sum(seen) / (len(seen) + 1)
 
 

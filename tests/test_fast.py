@@ -110,8 +110,11 @@ def test_columns(length):
     assert columns.signed(2.5, column([1, 0, -1])) == (2.5, 0, -2.5)
 
     worth = [-1, 0.5, 0, 1, 1]
-    seen = [worth[spin] for spin in spins if spin != UNSEEN]
-    expected = [[*worth, fsum(seen) / (len(seen) + 1)][spin] for spin in (*spins, UNSEEN)]
+    expected = []
+    for tick, spin in enumerate((*spins, UNSEEN)):
+        update = max(t for t in (0, 32, 128, 512, 2048) if t <= tick) if UNSEEN in spins else 0
+        seen = [worth[each] for each in spins[:update] if each != UNSEEN]
+        expected.append([*worth, fsum(seen) / (len(seen) + 1)][spin])
     assert list(values(columns.by_outcome(spins, worth))) == pytest.approx(expected, abs=ROUNDING)
 
 

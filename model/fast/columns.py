@@ -8,7 +8,7 @@ of a series may go negative on the way, as long as it ends within 0 to 2**32.
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from math import floor, fsum
-from operator import itemgetter
+from operator import itemgetter, mul
 from struct import unpack
 from typing import Any, TypeAlias
 
@@ -21,6 +21,8 @@ ZERO, UNIT = 127, 126  # the byte of 0, and the step to 1, which halves and seve
 VALUES = [(byte - ZERO) / UNIT for byte in range(256)]
 LANE_BITS = 32
 WHOLE = 1 << 16  # the low half of a lane is a fraction, which `whole_parts` drops
+# The ticks at which a machine's mean is updated. It soon settles, and each update takes time.
+FIRST_MEAN, MEAN_GROWTH = 32, 4
 _SIGNS = bytes.maketrans(b"\0\1", bytes([ZERO - UNIT, ZERO + UNIT]))
 
 
@@ -57,10 +59,19 @@ def constant(number: float, cutoff: int) -> Column:
 
 
 def by_outcome(spins: bytes, numbers: Sequence[float]) -> Column:
-    """Each spin's number, by its outcome. Unseen spins, and the next, get the machine's mean."""
-    counts = [spins.count(outcome) for outcome in range(UNSEEN)]
-    usual = fsum([n * x for n, x in zip(counts, numbers, strict=True)]) / (sum(counts) + 1)
-    return (spins + bytes([UNSEEN])).translate(column([*numbers, usual]).ljust(256))
+    """Each spin's number, by its outcome, up to the cutoff.
+
+    An unseen spin gets the machine's mean over its earlier ticks, as updated at a few of them.
+    The mean over all ticks would let the later spins explain themselves.
+    """
+    start, stop = 0, FIRST_MEAN if UNSEEN in spins else len(spins) + 1
+    spins, parts = spins + bytes([UNSEEN]), []
+    while start < len(spins):
+        counts = [spins.count(outcome, 0, start) for outcome in range(UNSEEN)]
+        usual = fsum(map(mul, counts, numbers)) / (sum(counts) + 1)
+        parts.append(spins[start:stop].translate(column([*numbers, usual]).ljust(256)))
+        start, stop = stop, MEAN_GROWTH * stop
+    return b"".join(parts)
 
 
 def signs(ticks: Ticks, cutoff: int) -> Column:
