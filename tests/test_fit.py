@@ -11,7 +11,7 @@ from model import api
 from model.episode import MAX_LAG, UNSEEN
 from model.fast.bayes_factors import Thinned, agreements, match
 from model.fast.bits import SpinSets, Tally
-from model.fitting import em, fit, search
+from model.fitting import discovery, em, fit, search
 from model.fitting.discovery import discover
 from model.fitting.fit import fit_joint
 from model.fitting.grow import grown, parities
@@ -22,7 +22,7 @@ from model.inference.posterior import posterior
 from model.mechanism import RuleShare
 from model.params import params_text
 from model.rule import Rule, parity
-from model.simulate.constants import ExtraTerm
+from model.simulate.constants import DrawnRule, ExtraTerm
 from model.simulate.play import simulate_split
 from model.simulate.worlds import WORLDS, EpisodeCounts
 from model.summary import describe
@@ -148,6 +148,41 @@ def test_a_change_that_is_undone_after_a_fixed_time_is_foreseen(ticks, level, wo
     assert (found.return_after, extras(found) - {"level_after"}) == (ticks, set())
     assert found.level_after == pytest.approx(level, abs=0.1)
     assert any(words in phrase and f"for {ticks} ticks" in phrase for phrase in findings.words)
+
+
+@pytest.mark.parametrize("level", [0.6, 1.8])
+def test_a_mild_change_is_not_taken_for_none(level):
+    found = fit_joint(train("adaptation", 32, seed=5, changed_level=level)).mechanism
+    assert found.level_after == pytest.approx(level, abs=0.2)
+
+
+def test_a_type_without_a_rule_keeps_its_size_regimes():
+    found = fit_joint(train("adaptation", 16, strength_by_type={"steady": 0.0})).mechanism
+    assert extras(found) == {"type_strength steady"}
+    assert effects_of(found)["type_strength steady"] == pytest.approx(-found.strength, abs=0.15)
+
+
+def test_a_lag_that_is_never_seen_earns_no_term():
+    random = Random(1)
+
+    def coin_flips(machine):
+        spins = [
+            UNSEEN if tick % 2 else random.choice((0, 2)) for tick in range(len(machine.spins))
+        ]
+        return machine._replace(spins=bytes(spins))
+
+    episodes = [e._replace(machines=(*map(coin_flips, e.machines),)) for e in train("main", 12)]
+    assert not fit_joint(episodes).mechanism.effects
+
+
+def test_a_size_lag_that_only_chance_favours_is_dropped(monkeypatch):
+    real = discovery.size_evidence
+    monkeypatch.setattr(
+        discovery, "size_evidence", lambda sets, lag: 0.13 if lag == 7 else real(sets, lag)
+    )
+    rules = (*WORLDS["main"].mechanism.rules[:2], DrawnRule(parity(2, 8)))
+    found = fit_joint(train("main", 12, rules=rules)).mechanism
+    assert rules_of(found) == {rule.canonical() for rule, _ in rules}
 
 
 def test_contagion_is_not_taken_for_a_rule():

@@ -18,6 +18,7 @@ from .structure import NO_RULE, rule_penalty
 MARGIN = 12.0  # nats behind a machine's best rule: what no mixture weight could make up for
 TIE = 3.0  # nats: about what one spin can decide
 STAND_IN_SHARE = 0.1  # of a rule's machines: well under those that the contest leaves stable
+FAINT_SIZES = 8.0  # nats for a size lag; with fewer, only the fitted tilt can tell it from none
 TRIED_SHARES = (0.03, 0.3, 0.9)  # a rule is rare, one of a few, or nearly the only one
 GROWTH_ROUNDS = 3  # each may add a lag, and a rule has three at most
 GROWERS = 32  # machines that propose rules of their own: a few for each rule of a usual kit
@@ -70,6 +71,12 @@ def discover(
     for rule, share in list(selection.weights.items()):
         if other := simpler.get(rule._replace(size_lag=None)):
             selection.weights.setdefault(other._replace(size_lag=rule.size_lag), share)
+        if rule.lags and rule.size_lag:
+            plain = rule._replace(size_lag=None)
+            pairs = zip(whole, evidence, strict=True)
+            members = [sets for sets, own in pairs if _best(own, chosen) == plain]
+            if fsum([size_evidence(sets, rule.size_lag) for sets in members]) < FAINT_SIZES:
+                selection.weights.setdefault(plain, share)
     return Discovery(machines, spins, evidence, selection)
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from math import fsum, sqrt
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..episode import Episode
+from ..fast.columns import values
 from ..mechanism import Changes, Effect, Mechanism, RuleShare
-from ..win_rule import View, views
+from ..win_rule import TERMS, View, views
 from .changes import FIRST_CHAIN, usual_durations
 from .e_step import MachineResiduals, Statistics
 from .em import Run, Sample
@@ -15,13 +17,17 @@ from .leads import Lead, Return
 from .mixture_weights import FEWEST_MEMBERS, PSEUDO_COUNT
 from .opening import may_be_shadow, rediscovered
 from .retune import retuned
+from .scans import first_settings
 from .start import FIRST_FLIPS, FIRST_TERMS
 from .structure import NO_RULE
 
 FEWEST_STRAYS = 3  # machines that follow no rule; fewer may be chance
+MOST_STRAYS = 0.9  # of them in one group: no coincidence, unless the group is most machines
 FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a history could show
 FAINT = 1.0  # a strength below which streaks of luck can pass for a rule
 FIRST_LEVEL = -0.3  # after a change: between a reversal and a mere weakening
+MILD_LEVELS = (0.5, 1.5)  # from further off, EM takes a mild change for none, and never returns
+IDLE = -0.8  # times the strength: the extra strength of a group whose machines seem to have no rule
 FIRST_SPREAD = 0.25  # halfway to its bound
 HINT = 3.0  # nats along a known rule in a pilot, which chance reaches about once in fifty fits
 SLIGHT = 50.0  # nats in a pilot: a term with fewer moves no other constant far
@@ -53,6 +59,9 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
             yield Proposal(other.name, partial(mechanism._replace, effects=effects))
     for ticks in usual_durations(statistics.counts):  # of the chain, which finds brief changes
         yield _return(mechanism, ticks, statistics)
+    strays = sum(_is_stray(found) for own in statistics.residuals for found in own)
+    if strays >= FEWEST_STRAYS and mechanism.strength:
+        yield from _idle_groups(mechanism, machines())
     significant = sorted(
         (lead for lead in leads if lead.is_significant), key=_promise, reverse=True
     )
@@ -86,13 +95,14 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
     yield from no_rules
     yield from _nearby_returns(mechanism)
     yield from _doubtful(mechanism)
+    if _has_flips(mechanism) and "strength" in [lead.subject for lead in significant]:
+        yield from (Proposal(level, partial(_at_level, mechanism, level)) for level in MILD_LEVELS)
     has_hint = not sample.may_drop and any(
         lead.subject in known and lead.evidence > HINT for lead in leads
     )
     if has_hint and mechanism.has("level_after"):  # which can mimic most of a second flip
         yield from _other_change(mechanism, "chain")
     # The scan does not try every rule that reaches far.
-    strays = sum(_is_stray(found) for own in statistics.residuals for found in own)
     if strays >= FEWEST_STRAYS:
         yield Proposal(
             rules, lambda: _with_more_rules(mechanism, machines()[:strays], sample, FAINT)
@@ -131,6 +141,23 @@ def _with_effect(mechanism: Mechanism, new: Effect, gain: float) -> Mechanism:
     return mechanism._replace(effects=(*mechanism.effects, new))
 
 
+def _idle_groups(mechanism: Mechanism, machines: Machines) -> Iterator[Proposal]:
+    """Where the strays are of one type or signal, their rules may only be faint.
+
+    No scan shows that, as a machine without a rule has no residuals along it.
+    """
+    strays = [view for view, found in machines if _is_stray(found)]
+    kinds = sorted({view.machine.kind for view in strays})
+    for term in filter(attrgetter("scales_rule"), TERMS.values()):
+        for setting in first_settings(term, kinds):
+            effect = Effect(term.name, setting, (IDLE * mechanism.strength,))
+            members = sum(values(term.columns(view, setting)[0])[-1] for view in strays)
+            others = [each for each in mechanism.effects if each.name != effect.name]
+            if members > MOST_STRAYS * len(strays):
+                idle = partial(mechanism._replace, effects=(*others, effect))
+                yield Proposal(("idle", effect.name), idle)
+
+
 def _wandering(mechanism: Mechanism) -> Mechanism:
     spread = max(mechanism.offset_spread, FIRST_TERMS["offset_spread"])
     return mechanism._replace(offset_spread=spread, offset_memory=FIRST_MEMORY)
@@ -155,7 +182,7 @@ def _return(mechanism: Mechanism, ticks: int, statistics: Statistics) -> Proposa
         ages = [len(m.pattern) - m.first_change for own in statistics.residuals for m in own]
         share = sum(min(age, ticks) for age in ages) / sum(ages)
         level = max(1 - (1 - mechanism.level_after) / share, -1.0)
-        return mechanism._replace(chain=None, return_after=ticks, level_after=level, **FIRST_FLIPS)
+        return _at_level(mechanism, level)._replace(chain=None, return_after=ticks)
 
     return Proposal(Return(ticks), make)
 
@@ -167,17 +194,23 @@ def _nearby_returns(mechanism: Mechanism) -> Iterator[Proposal]:
 
 
 def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:
-    """What the flips had learnt may be a distortion, so that starts afresh."""
     even = Changes(0.5, 0.5, 0.0)
     others = {
-        "level_after": lambda: mechanism._replace(level_after=FIRST_LEVEL, **FIRST_FLIPS),
+        "level_after": lambda: _at_level(mechanism, FIRST_LEVEL),
         "strength_spread": lambda: mechanism._replace(strength_spread=FIRST_SPREAD),
         "chain": lambda: mechanism._replace(chain=FIRST_CHAIN, changes=even, short_changes=even),
     }
-    is_new = (
-        mechanism.strength and not mechanism.chain and (name == "chain" or not mechanism.has(name))
-    )
+    is_new = _has_flips(mechanism) and (name == "chain" or not mechanism.has(name))
     return [Proposal((name, bool(mechanism.return_after)), others[name])] if is_new else []
+
+
+def _at_level(mechanism: Mechanism, level: float) -> Mechanism:
+    """What the flips had learnt may be a distortion, so that starts afresh."""
+    return mechanism._replace(level_after=level, **FIRST_FLIPS)
+
+
+def _has_flips(mechanism: Mechanism) -> bool:
+    return bool(mechanism.strength and not mechanism.chain)
 
 
 def _with_more_rules(

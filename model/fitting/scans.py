@@ -30,7 +30,7 @@ def scan(episodes: Sequence[Episode], statistics: Statistics, workers: Workers) 
             batches.append([])
         batches[-1].append(pair)
     kinds = sorted({machine.kind for episode in episodes for machine in episode.machines})
-    settings = {name: _first_settings(term, kinds) for name, term in TERMS.items()}
+    settings = {name: first_settings(term, kinds) for name, term in TERMS.items()}
     sums = workers.map(partial(_all_sums, settings), batches)
     terms, blocks, ages = map(_total, zip(*sums, strict=True))
     leads = [*term_scan.leads(terms), *block_scan.leads(blocks), *return_scan.leads(ages)]
@@ -46,7 +46,7 @@ def scan(episodes: Sequence[Episode], statistics: Statistics, workers: Workers) 
     return sorted(leads, key=lambda lead: -round(lead.gain, 6))
 
 
-def _first_settings(term: Term, kinds: list[str]) -> Sequence[Setting]:
+def first_settings(term: Term, kinds: list[str]) -> Sequence[Setting]:
     if isinstance(term.settings, Search):
         searched: dict[Search, Sequence[Setting]] = {Search.LAGS: ALL_LAGS, Search.TYPES: kinds}
         return searched.get(term.settings, ())
