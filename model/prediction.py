@@ -6,11 +6,10 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from .api import as_params, diagnose, forecast
-from .contest.kit import Kit
+from .contest.kit import Kit, require_kit
 from .contest.submission import Forecasts
 from .diagnostics.screen import screened_forecasts
 from .episode import MAX_LAG, UNSEEN, Episode
-from .errors import HouseEdgeError
 from .findings import Verdict
 from .inference.posterior import Posterior
 from .methods.registry import JOINT, Request
@@ -62,8 +61,7 @@ def predict(
     detail: Detail = Detail.FORECASTS,
 ) -> Prediction:
     """Forecast a split, fitting first unless the stored parameters come from the train split."""
-    if not isinstance(kit, Kit):
-        raise HouseEdgeError(f"found a {type(kit).__name__} for the kit; use `read_kit(path)`")
+    require_kit(kit)
     stored = None if stored is None else as_params(stored)
     with sharing(workers) as pool:
         choice = choose(kit, split, stored, method, refit, pool)

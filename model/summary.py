@@ -8,14 +8,14 @@ from .mechanism import Mechanism
 from .methods.comparison import HELD_OUT
 from .methods.registry import method
 from .params import Params
-from .words import changes_in_words, conditions_in_words, estimate_in_words, rule_in_words
+from .words import changes_in_words, conditions_in_words, counted, estimate_in_words, rule_in_words
 
 
 def describe(params: Params) -> str:
     """The whole text."""
     name, state, findings = params.method, params.state, params.findings
     assert findings, "only a fit can be described"
-    lines = [f"Fitted {findings.episodes:,} episodes, {findings.spins:,} spins."]
+    lines = [f"Fitted {counted(findings.episodes, 'episode')}, {counted(findings.spins, 'spin')}."]
     if isinstance(state, Mechanism) and findings.joint:
         lines += _mechanism(state, findings.joint)
     else:
@@ -51,7 +51,7 @@ def _mechanism(mechanism: Mechanism, findings: JointFindings) -> Iterator[str]:
         yield "\nChanges"
         yield from (f"  {each}" for each in changes)
         if not mechanism.chain:
-            yield "  that comes at {:.2f} to {:.2f} of the cutoff".format(*mechanism.flip_range)
+            yield "  a change comes at {:.2f} to {:.2f} of the cutoff".format(*mechanism.flip_range)
         yield f"  full histories: {conditions_in_words(mechanism.changes)}"
         yield f"  short histories: {conditions_in_words(mechanism.short_changes)}"
 
@@ -76,7 +76,7 @@ def _trace(findings: JointFindings) -> Iterator[str]:
 
 
 def _comparison(results: tuple[HeldOutResult, ...]) -> Iterator[str]:
-    yield f"\nBrier loss saved against the joint model, on the last {HELD_OUT} ticks, held out"
+    yield f"\nBrier loss saved against the joint model, on up to {HELD_OUT} last ticks, held out"
     yield f"  {'method':15}{'overall':>18}{'one half':>11}{'the other':>11}{'spins':>8}"
     for name, spins, lead, error, (first, second) in results:
         overall = f"{lead:+.4f}" + (f" ± {error:.4f}" if error is not None else "")

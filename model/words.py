@@ -11,6 +11,10 @@ from .win_rule import CONSTANTS, TERMS
 MENTIONED = 0.1  # a share of the jumps, or of the machines, that is worth a remark
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def mechanism_in_words(mechanism: Mechanism) -> list[str]:
     """What was found, a short phrase each: the rules, the terms, and the changes."""
     found = [rule_in_words(rule) for rule, _ in mechanism.rules if rule.inputs]

@@ -105,6 +105,8 @@ def test_what_is_not_episodes_parameters_or_a_kit_is_refused(kit, episodes, para
         model.forecast(episodes, "params.json")
     with pytest.raises(HouseEdgeError, match="read_kit"):
         model.predict("kit.zip", "test", None)
+    with pytest.raises(HouseEdgeError, match="read_kit"):
+        model.read_answers("kit.zip")
     with pytest.raises(HouseEdgeError, match="read_answers"):
         model.score(kit, forecasts)
 

@@ -11,6 +11,7 @@ from ..params import params_text, refuse_foreign_file
 from ..summary import describe
 from ..support.output import STDOUT, Output
 from ..support.workers import Workers
+from ..words import counted
 from .console import Console
 from .forecasting import DEFAULT_PARAMS
 from .parser import Parser, method_files
@@ -23,7 +24,7 @@ def fit(parser: Parser, console: Console) -> None:
 
     Without one, the fit is on the histories of the split or log that is given.
     """
-    parser.add_data(default=" or ".join(USUAL_KITS))
+    parser.add_data(default=" or ".join(USUAL_KITS), or_log=True)
     about = "the parameters to write; - is stdout (default: params.json)"
     parser.add("--out", metavar="P", help=about)
     parser.add_method()
@@ -41,7 +42,7 @@ def fit(parser: Parser, console: Console) -> None:
         episodes = kit.episodes(split, labels=split == "train")
         if not episodes:
             raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries to fit on")
-        console.progress(f"Fitting {len(episodes):,} episodes")
+        console.progress(f"Fitting {counted(len(episodes), 'episode')}")
         params = fit_split(kit, split, episodes, args.method, workers, compare=True)
         content = params_text(params).encode()
         (console.note if _is_stdout(output.name) else console.result)(describe(params))

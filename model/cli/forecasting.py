@@ -65,7 +65,7 @@ def diagnose(parser: Parser, console: Console) -> None:
     It needs no answers, so it works on the test split. The verdict is fits, misfit
     or too_little_data; the exit code is 0 for all three.
     """
-    parser.add_data()
+    parser.add_data(or_log=True)
     parser.add_split()
     parser.add_forecasting()
     parser.add_json()
@@ -105,7 +105,7 @@ def predicted(
 
 
 def _parse(parser: Parser, output: str, example: str) -> Namespace:
-    parser.add_data()
+    parser.add_data(or_log=True)
     parser.add("--out", required=True, metavar="F", help=f"{output} to write; - is stdout")
     parser.add_split()
     parser.add_forecasting()

@@ -35,8 +35,9 @@ class Parser(ArgumentParser):
     def format_help(self) -> str:
         return f"example: {self.prog} {self.example}\n\n{super().format_help()}"
 
-    def add_data(self, default: str = "") -> None:
-        about = "a kit (its ZIP, its public folder, the one above, or a split's), or a bare log"
+    def add_data(self, default: str = "", or_log: bool = False) -> None:
+        about = "a kit (its ZIP, its public folder, the one above, or a split's)"
+        about += ", or a bare log" * or_log
         about += default and f" (default: {default})"
         self.add("--data", required=not default, metavar="KIT", help=about)
 

@@ -10,7 +10,7 @@ from ..episode import PAYOUTS, Forecast
 from ..errors import HouseEdgeError
 from ..support.schema import from_data
 from .files import File
-from .kit import ANSWERS, METADATA, PRIVATE, Kit, Metadata, read_json
+from .kit import ANSWERS, METADATA, PRIVATE, Kit, Metadata, read_json, require_kit
 from .queries import Query, expect_same_queries, read_per_query
 from .submission import PROBABILITY_COLUMNS, parse_forecast, read_forecasts
 from .table import Table
@@ -62,6 +62,7 @@ def query_error(forecast: Forecast, truth: Forecast) -> float:
 
 def read_answers(kit: Kit, split: str = "validation") -> Answers:
     """The answers in the split's folder or, for a simulated kit's test split, in `private`."""
+    require_kit(kit)
     queries = kit.queries(split)
     if not queries:
         raise HouseEdgeError(f"{kit.file(split, 'queries.csv')}: no queries, so nothing to score")

@@ -135,6 +135,12 @@ def read_kit(path: Path | str) -> Kit:
     return kit
 
 
+def require_kit(given: object) -> None:
+    """A caller may well give the path instead."""
+    if not isinstance(given, Kit):
+        raise HouseEdgeError(f"found a {type(given).__name__} for the kit; use `read_kit(path)`")
+
+
 def _folder_kit(path: Path) -> Kit:
     def exists(file: File) -> bool:
         return file.path.exists()

@@ -24,7 +24,7 @@ LEAST_REFERENCE_ERROR = 0.02  # its sampling noise and the hot state, where ther
 PRECISE, PLAIN, VAGUE, SYMPTOM = 1.5, 1.0, 0.6, 0.02
 SHADOW = 0.25  # of the first in the ranking; what is weaker is mostly its side effect
 
-REFIT = "Fit on this kit, as the fit can learn this. If it stays, the fit may lack episodes."
+REFIT = "Fit on this kit, as a fit can learn this. If one has failed to, it may lack episodes."
 NEW_TERM = "No term covers this. Declare one in win_rule.py, or write a method of your own."
 OWN_METHOD = "The fit cannot learn this. A method of your own can adjust the model's forecasts."
 

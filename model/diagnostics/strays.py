@@ -35,7 +35,9 @@ def stray_clues(
     if evidence < DECISIVE:  # by Poisson's law
         return
     words = f"{count:,} of the {machines:,} machines tested follow none of the model's rules"
-    advice = "`explain` shows which. They may be broken, or have a rule that no fit searches for."
+    advice = (
+        "`explain --method joint` shows which. They may be broken, or have a rule out of reach."
+    )
     weight = SYMPTOM
     if count > MANY * machines and (lags := _new_lags(mechanism, strays[:SEARCHED], workers)):
         words, advice, weight = f"{words}; they seem to follow the lags {lags}", REFIT, PRECISE

@@ -11,11 +11,11 @@ from ..methods.registry import JOINT, method
 from ..params import Params
 from ..rule import Rule
 from ..support.numerics import normalised
-from ..words import changes_in_words, rule_in_words
+from ..words import changes_in_words, counted, rule_in_words
 from .constants import ShownConstant, fitted_values
 from .markup import Html, card, row, table, tag
 from .rules import diagram, rule_grid, rule_shares
-from .text import capitalised, counted
+from .text import capitalised
 
 # In standard errors of the difference. Each error takes the other constants as known, so it runs
 # small, and a dozen are compared: at 3, a constant that has not moved is flagged too often.

@@ -5,9 +5,10 @@ from itertools import accumulate, pairwise
 
 from ..findings import HeldOutResult, JointFindings
 from ..methods.registry import JOINT
+from ..words import counted
 from .charts import Plot, axis, interval, ruler
 from .markup import Html, card, row, table, tag
-from .text import counted, number
+from .text import number
 
 PER_SPINS = 1000  # Brier losses are shown for this many spins, as one spin's is tiny
 

@@ -49,7 +49,7 @@ def report_html(prediction: Prediction, workers: Workers) -> str:
         judged: Content = score_cards(answers, forecasts, scores, params.method)
     else:
         judged = [trust.backtest_card(diagnosis.backtest), _validation(kit, params, workers)]
-    episodes = reducing()
+    episodes, has_rules = reducing(), bool(mechanism and mechanism.strength)
     metadata = kit.metadata() if kit.root.child(METADATA) in kit.files else None
     subject = [f"{metadata.round} round"] if metadata else []
     subject += ["a bare log" if kit.is_log else f"{split} split", f"method {params.method}"]
@@ -58,7 +58,7 @@ def report_html(prediction: Prediction, workers: Workers) -> str:
         headline=summary.headline(params, stored, diagnosis),
         verdict=trust.verdict_lines(diagnosis, prediction.doubts),
         lede=summary.lede(len(forecasts), bool(metadata and metadata.simulated)),
-        figures=summary.key_figures(episodes, scores.get(params.method)),
+        figures=summary.key_figures(episodes, scores.get(params.method), has_rules),
         origin=summary.origin(prediction),
         findings=trust.findings_section(diagnosis),
         caveat=trust.caveat(diagnosis) if mechanism else None,

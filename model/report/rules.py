@@ -7,8 +7,9 @@ from ..findings import PairEvidence, RuleEvidence
 from ..mechanism import Mechanism
 from ..rule import Rule
 from ..support.numerics import normalised
+from ..words import counted
 from .markup import Html, card, facts, join, legend, row, table, tag
-from .text import counted, number, rule_name, rule_patterns, rule_sentences
+from .text import number, rule_name, rule_patterns, rule_sentences
 
 RULES_IN_VIEW = 6
 CLEAR_EVIDENCE = 200  # nats; less never gets the full colour, so noise stays pale

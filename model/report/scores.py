@@ -12,9 +12,10 @@ from ..episode import LOSS, PAYOUTS, Episode
 from ..methods import baselines
 from ..methods.registry import REFERENCE
 from ..support.numerics import argmax
+from ..words import counted
 from .charts import Plot, meter, probability_axis
 from .markup import Html, card, episode_link, legend, row, table, tag
-from .text import condition_name, counted
+from .text import condition_name
 
 BINS = 10
 WORST = 10

@@ -9,11 +9,12 @@ from ..findings import MISFIT, TOO_LITTLE_DATA
 from ..methods.registry import JOINT
 from ..params import Params
 from ..prediction import Prediction
+from ..words import counted
 from .changes import novel_effects, novel_rules
 from .episodes import Data
 from .markup import Html, tag
 from .rules import rule_shares
-from .text import capitalised, counted
+from .text import capitalised
 from .trust import GRAVE, judged
 
 NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -76,7 +77,7 @@ def origin(prediction: Prediction) -> str:
     return f"{text}."
 
 
-def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
+def key_figures(episodes: Sequence[Data], result: Score | None, has_rules: bool) -> Html:
     figures = []
     if result:
         points, most = f"{result.technical_points:.2f}", f" of {result.max_points:g}"
@@ -86,7 +87,7 @@ def key_figures(episodes: Sequence[Data], result: Score | None) -> Html:
             _figure("Error", REFERENCE_NOTE, ratio, " of the reference's"),
         ]
     of_all = f" of {len(episodes):,}"
-    if not any("conditions" in episode for episode in episodes):
+    if not (has_rules and episodes):  # conditions are of the joint model's rules
         figures.append(_figure("Episodes", "", f"{len(episodes):,}"))
     elif "change" in episodes[0]:
         right = sum(_likeliest(episode) == episode["change"] for episode in episodes)

@@ -14,10 +14,6 @@ def number(value: float, spec: str = ".2f") -> str:
     return format(value, f"{sign}z{spec.removeprefix('+')}").replace("-", "−")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

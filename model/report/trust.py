@@ -6,9 +6,10 @@ from ..diagnosis import BASELINE, Diagnosis
 from ..findings import FITS, MISFIT, TOO_LITTLE_DATA
 from ..methods.backtest import Losses
 from ..methods.registry import JOINT
+from ..words import counted
 from .charts import meter
 from .markup import Html, card, row, table, tag
-from .text import capitalised, counted
+from .text import capitalised
 
 GRAVE = 6  # points at stake, a tenth of all, from which a misfit is more than a blemish
 VERDICT_NAMES = {FITS: "Fits", MISFIT: "Misfit", TOO_LITTLE_DATA: "Too little data"}
