@@ -44,7 +44,8 @@ def ways(hypotheses, flip, level_after, ramp, spread, undone, timeline):
 
     def stair(step):
         if flip is None or ramp < STAIRS or flip < timeline.sparse_steps:
-            return flip is not None and step >= flip and not is_undone(step - flip)
+            last = timeline.tick(step + 1) - 1
+            return flip is not None and step >= flip and not is_undone(last - when)
         done = progress(step - flip)
         return (floor(done * STAIRS) + 0.5) / STAIRS if 0 < done < 1 else done
 
@@ -92,6 +93,7 @@ SHAPES = [(-1, 0), (-1, 3), (-1, 4), (-0.25, 8), (0, 4), (1.5, 12)]  # the level
     [
         *product([DENSE, SPARSE, Timeline(1)], SHAPES, [0]),
         *product([DENSE], [(-1, 0, 2), (-0.5, 4, 5), (-1, 4, 3), (-1, 3, 4), (-1, 0, 9)], [0]),
+        *product([SPARSE], [(-1, 0, 10), (-0.5, 0, 42), (-1, 3, 36)], [0]),
         *product([Timeline(2)], [(-0.5, 4)], [0.25, CONSTANTS["strength_spread"].bounds.high]),
     ],
 )

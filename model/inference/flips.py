@@ -103,9 +103,10 @@ def mix(
         prior = flip_prior(timeline, mechanism.flip_range)
         slope = Shape(mechanism.level_after, mechanism.ramp, mechanism.return_after)
         step = slope._replace(ramp=0.0)
-        at_once = curves = [_abrupt(own, levels, step, pruning.flip_margin) for own in machines]
+        abrupt = partial(_abrupt, levels=levels, timeline=timeline, margin=pruning.flip_margin)
+        at_once = curves = [abrupt(own, step) for own in machines]
         if slope.back != step.back:
-            curves = [_abrupt(own, levels, slope, pruning.flip_margin) for own in machines]
+            curves = [abrupt(own, slope) for own in machines]
         build = partial(_Components, timeline=timeline, least=pruning.component)
         conditions[DRIFT] = build(DRIFT, slope).of(curves, drift(curves, prior))
         conditions[SHARED] = build(SHARED, step).of(at_once, shared(at_once, prior))
@@ -139,7 +140,7 @@ def flip_prior(timeline: Timeline, flip_range: tuple[float, float]) -> ByFlip:
 
 
 def _abrupt(
-    hypotheses: Sequence[Emissions], levels: Levels, shape: Shape, margin: float
+    hypotheses: Sequence[Emissions], shape: Shape, levels: Levels, timeline: Timeline, margin: float
 ) -> Curves[Start]:
     """One machine's curves for a flip from one step to the next."""
     logs = {}
@@ -149,7 +150,8 @@ def _abrupt(
             ratios = list(map(sub, before, after))  # the prefix log-likelihood ratio
             base = log_prior + after[-1]
             if back := shape.back:  # a second flip, the other way, unless the cutoff comes first
-                later = ratios[back:] + ratios[-1:] * back
+                later = [ratios[timeline.later(f, back)] for f in range(timeline.sparse_steps)]
+                later += ratios[timeline.sparse_steps + back :] + ratios[-1:] * back
                 base, ratios = log_prior + before[-1], list(map(sub, ratios, later))
             logs[Start(number, hypothesis, sign, log_prior, *slopes.values())] = (
                 base,
@@ -242,6 +244,8 @@ class _Components(NamedTuple):
             return Path([Segment(0, steps, start.number, 0.0)])
         shape = self.shape if flip >= self.timeline.sparse_steps else self.shape._replace(ramp=0.0)
         progress, edges = shape.stairs()
+        if back := self.shape.back:
+            edges[-1] = self.timeline.later(flip, back) - flip
         ends = pairwise([0, *[min(max(flip + edge, 0), steps) for edge in edges], steps])
         segments: list[Segment] = []
         for done, (first, stop) in zip(progress, ends, strict=True):

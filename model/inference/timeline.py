@@ -29,6 +29,10 @@ class Timeline:
     def step(self, tick: int) -> int:
         return tick - self.shift if tick >= self.dense_from else tick // SPARSE_STRIDE
 
+    def later(self, step: int, ticks: int) -> int:
+        """The step that comes so many ticks after this one begins, or else the cutoff's."""
+        return self.step(min(self.tick(step) + ticks, self.cutoff))
+
     def tick(self, step: int) -> int:
         """The first tick of a step.
 
