@@ -258,9 +258,16 @@ def test_a_type_that_the_fit_never_saw_is_recognised_among_the_known():
     assert mean_error(forecast(renamed, TRUE), forecast(episode, TRUE)) < 1e-4
 
 
-def test_the_chain_follows_a_machine_to_its_new_rule():
+@pytest.mark.parametrize("other_size_lags", [(), (5, 6, 7)])
+def test_the_chain_follows_a_machine_to_its_new_rule(other_size_lags):
     world, even = WORLDS["new-rule"], Changes(0.5, 0.5, 0)
     mechanism = true_mechanism(world)._replace(chain=FIRST_CHAIN, changes=even)
+    rare = [
+        RuleShare(rule._replace(size_lag=lag), 0.01)
+        for rule, _ in mechanism.rules
+        for lag in other_size_lags
+    ]
+    mechanism = mechanism._replace(rules=(*mechanism.rules, *rare))
     chances = []
     for number in (DRIFT_EPISODES[0], SHARED_EPISODES[0]):
         simulated = simulate(number, world)

@@ -75,8 +75,12 @@ def _likely_rules(
         or log_share > common
         or (model.has_new_rules and rule.lags and has_its_time(by_part[n]))
     ]
-    most = FEW_RULES if model.mechanism.chain or model.mechanism.strength_spread else MOST_RULES
-    return [model.rules[n] for n in sorted(sorted(kept, key=lambda n: -scores[n])[:most])]
+    kept.sort(key=lambda n: -scores[n])
+    if model.mechanism.chain or model.mechanism.strength_spread:
+        # One rule with several size lags must not crowd out the others.
+        leading = [*dict.fromkeys(model.rules[n][0][:2] for n in kept)][:FEW_RULES]
+        kept = [n for n in kept if model.rules[n][0][:2] in leading]
+    return [model.rules[n] for n in sorted(kept[:MOST_RULES])]
 
 
 def _with_kept_sizes(found: list[RuleHypothesis], margin: float) -> Iterator[RuleHypothesis]:
