@@ -68,10 +68,11 @@ def discover(
             break
     simpler = _simpler(evidence, chosen)
     selection = _with_size_lags(whole, evidence, chosen, reach)
+    variants = Counter(rule[:2] for rule in selection.weights)
     for rule, share in list(selection.weights.items()):
         if other := simpler.get(rule._replace(size_lag=None)):
             selection.weights.setdefault(other._replace(size_lag=rule.size_lag), share)
-        if rule.lags and rule.size_lag:
+        if rule.lags and rule.size_lag and variants[rule[:2]] == 1:
             plain = rule._replace(size_lag=None)
             pairs = zip(whole, evidence, strict=True)
             members = [sets for sets, own in pairs if _best(own, chosen) == plain]

@@ -23,6 +23,7 @@ from .structure import NO_RULE
 
 FEWEST_STRAYS = 3  # machines that follow no rule; fewer may be chance
 MOST_STRAYS = 0.9  # of them in one group: no coincidence, unless the group is most machines
+IDLE_SHARE = 0.04  # of all machines; fewer strays are just the worst of a faint group
 FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a history could show
 FAINT = 1.0  # a strength below which streaks of luck can pass for a rule
 FIRST_LEVEL = -0.3  # after a change: between a reversal and a mere weakening
@@ -60,7 +61,7 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
     for ticks in usual_durations(statistics.counts):  # of the chain, which finds brief changes
         yield _return(mechanism, ticks, statistics)
     strays = sum(_is_stray(found) for own in statistics.residuals for found in own)
-    if strays >= FEWEST_STRAYS and mechanism.strength:
+    if strays > max(FEWEST_STRAYS, IDLE_SHARE * len(statistics.rules)) and mechanism.strength:
         yield from _idle_groups(mechanism, machines())
     significant = sorted(
         (lead for lead in leads if lead.is_significant), key=_promise, reverse=True
@@ -93,7 +94,8 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
                 if mechanism.has("level_after"):  # a rule thought faded still implies longer ones
                     yield from _other_change(mechanism, "chain")
     yield from no_rules
-    yield from _nearby_returns(mechanism)
+    if now := mechanism.return_after:
+        yield from (_returning(mechanism, near) for near in (max(now - 1, 1), now + 1))
     yield from _doubtful(mechanism)
     if _has_flips(mechanism) and "strength" in [lead.subject for lead in significant]:
         yield from (Proposal(level, partial(_at_level, mechanism, level)) for level in MILD_LEVELS)
@@ -177,20 +179,19 @@ def _return(mechanism: Mechanism, ticks: int, statistics: Statistics) -> Proposa
     """Without a return, the level after a change was the mean of its true level and of 1."""
 
     def make() -> Mechanism:
-        if mechanism.return_after:
-            return mechanism._replace(return_after=ticks)
         ages = [len(m.pattern) - m.first_change for own in statistics.residuals for m in own]
         share = sum(min(age, ticks) for age in ages) / sum(ages)
         level = max(1 - (1 - mechanism.level_after) / share, -1.0)
         return _at_level(mechanism, level)._replace(chain=None, return_after=ticks)
 
+    if now := mechanism.return_after:
+        # An early step shows that the changes were started too soon, to end at the right time.
+        return _returning(mechanism, ticks if 2 * ticks > now else now - ticks)
     return Proposal(Return(ticks), make)
 
 
-def _nearby_returns(mechanism: Mechanism) -> Iterator[Proposal]:
-    if now := mechanism.return_after:
-        for near in (now + 1, max(now - 1, 1)):
-            yield Proposal(Return(near), partial(mechanism._replace, return_after=near))
+def _returning(mechanism: Mechanism, ticks: int) -> Proposal:
+    return Proposal(Return(ticks), partial(mechanism._replace, return_after=ticks))
 
 
 def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:

@@ -9,7 +9,8 @@ from .proposals import proposals
 from .scans import scan
 
 FAR_SHORT = 40.0  # nats: most of the chain's penalty, so more spins would hardly close the gap
-MOST_ITERATIONS = 30  # of a search, to bound the time; four twists at once take about 20
+# These bound the time. Each twist takes five to ten, which cost least in the pilot.
+PILOT_ITERATIONS, MOST_ITERATIONS = 50, 25
 
 
 def search(start: Mechanism, sample: Sample, hopeless: set[Hashable]) -> tuple[Run, list[Lead]]:
@@ -19,12 +20,13 @@ def search(start: Mechanism, sample: Sample, hopeless: set[Hashable]) -> tuple[R
     """
     run = hard_em(start, sample)
     tried, iterations = set(hopeless), run.iterations
+    most = MOST_ITERATIONS if sample.may_drop else PILOT_ITERATIONS
     while True:
         leads = scan(sample.episodes, run.best.statistics, sample.workers)
         untried = {p.name: p for p in proposals(run, leads, sample) if p.name not in tried}
         for name, propose, is_slight in untried.values():
             tried.add(name)
-            if iterations <= MOST_ITERATIONS and (proposal := propose()):
+            if iterations <= most and (proposal := propose()):
                 trial = hard_em(proposal, sample, to_beat=run.best.objective)
                 iterations += trial.iterations
                 if trial.best.objective > run.best.objective:
