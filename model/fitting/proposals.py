@@ -30,6 +30,7 @@ FIRST_LEVEL = -0.3  # after a change: between a reversal and a mere weakening
 MILD_LEVELS = (0.5, 1.5)  # from further off, EM takes a mild change for none, and never returns
 IDLE = -0.8  # times the strength: the extra strength of a group whose machines seem to have no rule
 FIRST_SPREAD = 0.25  # halfway to its bound
+MIMICKED = 0.25  # of the strength: a gap between groups that uneven strengths can give by chance
 HINT = 3.0  # nats along a known rule in a pilot, which chance reaches about once in fifty fits
 SLIGHT = 50.0  # nats in a pilot: a term with fewer moves no other constant far
 
@@ -58,8 +59,9 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         if other.name not in names:
             effects = tuple(other if each == effect else each for each in mechanism.effects)
             yield Proposal(other.name, partial(mechanism._replace, effects=effects))
-    for ticks in usual_durations(statistics.counts):  # of the chain, which finds brief changes
-        yield _return(mechanism, ticks, statistics)
+    if (chain := mechanism.chain) and (jumps := chain.mean_jumps()).new_rule < max(jumps):
+        for ticks in usual_durations(statistics.counts):  # which shows even a brief change
+            yield _return(mechanism, ticks, statistics)
     strays = sum(_is_stray(found) for own in statistics.residuals for found in own)
     if strays > max(FEWEST_STRAYS, IDLE_SHARE * len(statistics.rules)) and mechanism.strength:
         yield from _idle_groups(mechanism, machines())
@@ -170,7 +172,7 @@ def _doubtful(mechanism: Mechanism) -> Iterator[Proposal]:
     if mechanism.offset_memory and mechanism.hot_effect:
         yield Proposal("no hot state", partial(mechanism._replace, hot_effect=0.0))
     for effect in mechanism.effects if mechanism.strength_spread or mechanism.chain else ():
-        if effect.declaration.scales_rule:
+        if effect.declaration.scales_rule and abs(effect.size) < MIMICKED * mechanism.strength:
             others = tuple(each for each in mechanism.effects if each != effect)
             yield Proposal(("no", effect.name), partial(mechanism._replace, effects=others))
 

@@ -53,8 +53,9 @@ def infer(episode: Episode, mechanism: Mechanism, pruning: Pruning) -> Inference
     if any(effect.declaration.is_hidden_choice for effect in mechanism.effects):
         from .hidden_choices import posterior
 
+        roughly = COARSE._replace(chain_stride=pruning.chain_stride)
         for _ in range(pruning.choice_rounds):
-            _, rough = _solve(histories, changes, COARSE)
+            _, rough = _solve(histories, changes, roughly)
             chosen = [posterior(own[0].likelihood, rough.hot) for own in rough.machines]
             pairs = zip(histories, chosen, strict=True)
             histories = [History(model, timeline, h.view, choices) for h, (choices, _) in pairs]

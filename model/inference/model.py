@@ -9,7 +9,7 @@ from ..mechanism import SIZES, Mechanism
 from ..rule import Rule
 from ..support.numerics import normalised, sigmoid
 from .gaps import BIG, LoneSpin, Regime, Results, WinProcess, lone_spins
-from .settings import LOGIT_STEP, MAX_SPREADS, MOST_STAND_INS, RARE
+from .settings import LOGIT_STEP, MAX_SPREADS, MOST_STAND_INS, MOSTLY_KEPT, RARE
 
 REGIMES = (-1, 0, 1)  # the values of Z
 SIGNAL_SPREAD = sqrt(2 / 3)  # of a signal that is −1, 0 or 1, evenly
@@ -52,7 +52,7 @@ class Model:
         self.has_new_rules = self.has_new_sizes = False  # often enough to keep hypotheses for
         if (chain := mechanism.chain) and normalised(chain.mean_jumps())[-1] > RARE:
             self.has_new_rules = True
-            self.has_new_sizes = min(chain.keeps_size_lag, chain.keeps_size_sign) < 1 - RARE
+            self.has_new_sizes = min(chain.keeps_size_lag, chain.keeps_size_sign) < MOSTLY_KEPT
         self.process = cache(self._process)
         self.lone_spins = cache(self._lone_spins)
 

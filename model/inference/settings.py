@@ -12,6 +12,7 @@ COMMONER = 8  # a rule this much commoner than the best is kept, as the best may
 MOST_RULES = 12  # for a machine; if more are in doubt, its spins say little of any
 FEW_RULES = 3  # the same, where each has ten levels to try: old, new, and one in doubt
 RARE = 0.05  # no hypothesis is kept just for a kind of jump that the chain makes less often
+MOSTLY_KEPT = 0.8  # a size regime outlasts new rules or does not, but EM nears 1 only slowly
 # Changes
 ANY_TIME = 0.02  # the prior mass spread over all ticks, so a flip out of range costs only 9 nats
 STAIRS = 4  # levels that stand for a ramp; the steps lose about 0.2 nats a machine
