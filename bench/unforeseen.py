@@ -4,6 +4,11 @@ Each is the adaptation round with one twist. The five here are a held-out test: 
 them. Those of `seen.py` run too, by name or as `seen`.
 """
 
+from collections.abc import Callable
+from math import log
+
+from model.episode import Forecast
+from model.rule import Rule
 from model.simulate.reel import Reel
 from model.simulate.worlds import ADAPTATION
 
@@ -11,49 +16,55 @@ from .seen import SEEN, Twisted
 from .twists import parse_arguments, print_trials
 
 
-class Bankroll(Twisted):
-    """A machine tightens as all that it has paid runs ahead of a stake of 1 a spin."""
-
-    ahead = 0
+class Retooled(Twisted):
+    """A change also gives the machine another type's win rate and share of big wins."""
 
     def extra(self, tick: int) -> float:
-        self.ahead += self.paid(tick - 1) - 1 if tick > 0 else 0
-        return -min(max(self.ahead / 40, -0.8), 0.8)
-
-
-class Copycat(Twisted):
-    """A machine's wins are bigger just after one other machine paid 2 or more."""
+        return self.shift(tick, lambda weights: weights[1] / weights[0])
 
     def tilt(self, tick: int) -> float:
-        others = [r for r in self.floor.reels if isinstance(r, Twisted) and r is not self]
-        was_big = others[int(self.own * len(others))].paid(tick - 1) >= 2
-        return super().tilt(tick) + (0.8 if was_big else -0.2)
+        return super().tilt(tick) + self.shift(tick, lambda weights: sum(weights[2:]) / weights[1])
+
+    def shift(self, tick: int, odds: Callable[[Forecast], float]) -> float:
+        kinds = sorted(weights := self.mechanism.payout_weights)
+        other = weights[kinds[kinds.index(self.kind) - 1]]
+        return log(odds(other) / odds(self.base)) * (self.progress(tick) > 0.5)
 
 
-class Shifts(Twisted):
-    """The signal helps more for 30 ticks, then hurts for 30, in turns."""
+class HighRoller(Twisted):
+    """The rule reads whether its lags paid 2 or more, not whether they won."""
 
-    def extra(self, tick: int) -> float:
-        return 0.6 * self.signal * (1 if tick // 30 % 2 else -1)
-
-
-class Champion(Twisted):
-    """The machine that paid most in the last six ticks is throttled."""
-
-    def extra(self, tick: int) -> float:
-        reels = [each for each in self.floor.reels if isinstance(each, Twisted)]
-        best = max(reels, key=lambda each: sum(each.paid(tick - lag) for lag in range(1, 7)))
-        return -1.3 * (best is self)
+    def x(self, rule: Rule, tick: int) -> int:
+        first, second = (self.paid(tick - lag) >= 2 for lag in rule.lags)
+        return 1 if first == second else -1
 
 
-class Slip(Twisted):
-    """After a payout of 5 or more at lag 3, the rule reads the spins of one tick earlier."""
+class Entangled(Twisted):
+    """The rule's second lag is read from the machine next door."""
+
+    def x(self, rule: Rule, tick: int) -> int:
+        (first, second), reels = rule.lags, self.floor.reels
+        return self.won(tick - first) * reels[reels.index(self) - 1].won(tick - second)
+
+
+class Holdouts(Twisted):
+    """Four machines in ten sit a change out."""
+
+    def progress(self, tick: int) -> float:
+        return super().progress(tick) * (self.own > 0.4)
+
+
+class Jolted(Twisted):
+    """Each payout of 20 reverses the machine's rule."""
 
     def rule_term(self, tick: int) -> float:
-        return super().rule_term(tick - (self.paid(tick - 3) >= 5 and tick > 0))
+        self.way *= -1 if self.paid(tick - 1) == 20 else 1
+        return self.way * super().rule_term(tick)
 
 
-HELD_OUT = {each.__name__.lower(): each for each in (Bankroll, Copycat, Shifts, Champion, Slip)}
+HELD_OUT = {
+    each.__name__.lower(): each for each in (Retooled, HighRoller, Entangled, Holdouts, Jolted)
+}
 REELS: dict[str, type[Reel]] = {**SEEN, **HELD_OUT}
 
 if __name__ == "__main__":

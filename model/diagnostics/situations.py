@@ -5,8 +5,9 @@ model's residuals then sum to about 0 over it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, product
+from itertools import accumulate, combinations, product
 from math import tanh
+from operator import eq, sub
 
 from ..episode import PAYOUTS, UNSEEN, Episode
 from ..fast.bits import SpinSets, Ticks, below, between, ticks_with
@@ -28,6 +29,7 @@ NEAR_LAGS = (1, 2, 3)  # where all eight would cost too much
 RUNS = (3, 6)
 WAKES = (4, 12, 32)  # ticks after a rare payout; any other span overlaps one of them by over half
 WINDOWS = (4, 10, 20, 32)  # ticks over which wins and payouts are summed
+RANK_WINDOWS = (5, 20)  # fewer, as ranks take longer
 WIN_RATES, PAY_RATES = (0.35, 0.6), (0.7, 1.3, 2.2)  # limits for those, which span what is usual
 PARTNERS = 8  # the first machines of an episode; of more, they are a fair sample
 WITNESSES = 3  # machines; fewer tell too little of the hot state to test their own spins by it
@@ -41,10 +43,11 @@ def situations(
     mechanism: Mechanism, episode: Episode, residuals: Sequence[MachineResiduals]
 ) -> Iterator[list[Situation]]:
     """The same situations for each machine, in the same order. ALWAYS is the first."""
-    seen, shared = views(episode), [*_shared(episode)]
+    seen, shared, ranks = views(episode), [*_shared(episode)], [*_ranks(episode)]
     for found in residuals:
         view = seen[found.number]
         own = [(ALWAYS, -1), *_own(view.machine.spins), *_peers(view, seen)]
+        own += [(words, by_machine[found.number]) for words, by_machine in ranks]
         yield [*own, *shared, *_inferred(mechanism, episode, found)]
 
 
@@ -126,6 +129,19 @@ def _lately(
             for rate in rates:
                 over = above(sums, int(rate * window * len(logs)), len(logs[0]))
                 yield f"after {window} ticks in which {who} {words.format(rate)}", over << 1
+
+
+def _ranks(episode: Episode) -> Iterator[tuple[str, list[Ticks]]]:
+    """For each machine, where it has lately been first or last in its episode."""
+    for (verb, amounts), window in product((("won", WON), ("paid", PAID)), RANK_WINDOWS):
+        sums = []
+        for machine in episode.machines:
+            totals = [0] * window + [0, *accumulate(machine.spins.translate(amounts))]
+            sums.append([*map(sub, totals[window:], totals)])
+        for words, extreme in (("most", max), ("least", min)):
+            record = [*map(extreme, zip(*sums, strict=True))]
+            ticks = [_where(map(eq, own, record)) for own in sums]
+            yield f"after {window} ticks in which the machine {verb} {words} of its episode", ticks
 
 
 def _inferred(
