@@ -1,4 +1,4 @@
-"""Twists of kinds that no world has, which the verdict's tests were designed with in view."""
+"""Twists of kinds that no world has, which the model or its tests were designed with in view."""
 
 from math import sin, tau
 
@@ -241,6 +241,13 @@ class Slip(Twisted):
 
     def rule_term(self, tick: int) -> float:
         return super().rule_term(tick - (self.paid(tick - 3) >= 5 and tick > 0))
+
+
+class Holdouts(Twisted):
+    """Four machines in ten sit a change out."""
+
+    def progress(self, tick: int) -> float:
+        return super().progress(tick) * (self.own > 0.4)
 
 
 SEEN = {each.__name__.lower(): each for each in Twisted.__subclasses__()}

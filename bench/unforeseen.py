@@ -47,11 +47,11 @@ class Entangled(Twisted):
         return self.won(tick - first) * reels[reels.index(self) - 1].won(tick - second)
 
 
-class Holdouts(Twisted):
-    """Four machines in ten sit a change out."""
+class Curfew(Twisted):
+    """An episode's rules rest for 6 ticks in every 40, at a time of its own."""
 
-    def progress(self, tick: int) -> float:
-        return super().progress(tick) * (self.own > 0.4)
+    def rule_term(self, tick: int) -> float:
+        return super().rule_term(tick) * ((tick + 40 * self.first.own) % 40 >= 6)
 
 
 class Jolted(Twisted):
@@ -63,7 +63,7 @@ class Jolted(Twisted):
 
 
 HELD_OUT = {
-    each.__name__.lower(): each for each in (Retooled, HighRoller, Entangled, Holdouts, Jolted)
+    each.__name__.lower(): each for each in (Retooled, HighRoller, Entangled, Curfew, Jolted)
 }
 REELS: dict[str, type[Reel]] = {**SEEN, **HELD_OUT}
 

@@ -11,7 +11,7 @@ from emissions import KEEP_ALL, Emissions, by_step
 
 from model.inference import flips
 from model.inference.change_model import DRIFT, SHARED, STABLE
-from model.inference.settings import FINE, STAIRS
+from model.inference.settings import FINE, SITS_OUT, STAIRS
 from model.inference.timeline import Timeline
 from model.mechanism import Changes, Mechanism
 from model.win_rule import CONSTANTS
@@ -66,7 +66,8 @@ def every_world(machines, mechanism, timeline):
     """Each condition and way for two machines to go, with its joint probability."""
     prior = flips.flip_prior(timeline, mechanism.flip_range)
     cases = [(STABLE, None, None, 1.0)]
-    cases += [(DRIFT, f, g, prior[f] * prior[g]) for f, g in product(prior, repeat=2)]
+    own = {None: SITS_OUT} | {f: (1 - SITS_OUT) * p for f, p in prior.items()}
+    cases += [(DRIFT, f, g, own[f] * own[g]) for f, g in product(own, repeat=2)]
     cases += [(SHARED, f, f, p) for f, p in prior.items()]
     for condition, *times, weight in cases:
         shape = (
@@ -125,7 +126,8 @@ def test_the_mixture_equals_enumeration(timeline, shape, spread):
             condition, weight = each.condition, mixture.conditions[each.condition] * each.weight
             for level, p in each.next_levels.items():
                 levels[1][condition, level] += weight * p
-            for tick, p in (each.latest_change() or {None: 1.0}).items():
+            times = each.latest_change()
+            for tick, p in (times | {None: 1 - fsum(times.values())}).items():
                 changes[1][condition, tick] += weight * p
             for quantile in QUANTILES:
                 path = each.draw(lambda quantile=quantile: quantile)

@@ -33,11 +33,12 @@ from .change_model import (
     Segment,
 )
 from .pooling import ByFlip, Curves, Pooled, drift, shared, times
-from .settings import ANY_TIME, STAIRS, Pruning
+from .settings import ANY_TIME, SITS_OUT, STAIRS, Pruning
 from .timeline import Timeline
 
 # A binomial stands in for the normal spread of strengths: (standard deviations, weight)
 STRENGTH_NODES = ((-2, 1 / 16), (-1, 4 / 16), (0, 6 / 16), (1, 4 / 16), (2, 1 / 16))
+NEVER = 1 << 40  # the flip time of a machine that sits a drift out
 RANGE_BINS = 100  # for the fit, flip times are counted in whole percentages of the cutoff
 
 
@@ -100,7 +101,8 @@ def mix(
     stable = change_model.stable(machines, levels, timeline.steps, pruning.component)
     conditions = [stable, IMPOSSIBLE, IMPOSSIBLE]
     if changes.drift or changes.shared_change:
-        prior = flip_prior(timeline, mechanism.flip_range)
+        together = flip_prior(timeline, mechanism.flip_range)
+        prior = {f: (1 - SITS_OUT) * p for f, p in together.items()} | {NEVER: SITS_OUT}
         slope = Shape(mechanism.level_after, mechanism.ramp, mechanism.return_after)
         step = slope._replace(ramp=0.0)
         abrupt = partial(_abrupt, levels=levels, timeline=timeline, margin=pruning.flip_margin)
@@ -109,7 +111,7 @@ def mix(
             curves = [abrupt(own, slope) for own in machines]
         build = partial(_Components, timeline=timeline, least=pruning.component)
         conditions[DRIFT] = build(DRIFT, slope).of(curves, drift(curves, prior))
-        conditions[SHARED] = build(SHARED, step).of(at_once, shared(at_once, prior))
+        conditions[SHARED] = build(SHARED, step).of(at_once, shared(at_once, together))
         logs = change_model.log_joints([each.log_evidence for each in conditions], changes)
         if slope.ramp >= STAIRS and logs[DRIFT] + pruning.ramp_slack * len(machines) >= max(logs):
             curves = [_ramped(each, prior, slope, timeline, pruning.ramp_share) for each in curves]
@@ -165,6 +167,8 @@ def _abrupt(
             shift = base - scale
             least = -margin - shift
             curves[start] = {f: exp(shift + x) for f, x in enumerate(ratios) if x >= least}
+            if timeline.steps in curves[start]:  # no spin tells this from a flip at the cutoff
+                curves[start][NEVER] = curves[start][timeline.steps]
     return Curves(scale, curves)
 
 
@@ -177,7 +181,9 @@ def _ramped(
     curves, slack = dict(abrupt.by_start), int(shape.ramp / 3)  # how far off an abrupt flip may be
     for start, by_flip in weights.items():
         # Where steps are sparse, so are the spins, and a ramp looks like a step.
-        plausible = [f for f, w in by_flip.items() if w >= least and f >= timeline.sparse_steps]
+        plausible = [
+            f for f, w in by_flip.items() if w >= least and timeline.sparse_steps <= f < NEVER
+        ]
         if plausible and start.hypothesis.has_rule:
             first = max(min(plausible) - slack, timeline.sparse_steps)
             flips = range(first, min(max(plausible) + slack, timeline.steps) + 1)
@@ -235,7 +241,9 @@ class _Components(NamedTuple):
             self._path(start, max(flips, key=flips.__getitem__)),
             levels,
             lambda uniform: self._path(start, drawn(sorted(flips.items()), uniform())),
-            lambda: {tick(f): p for f, p in flips.items() if start.hypothesis.has_rule},
+            lambda: {
+                tick(f): p for f, p in flips.items() if start.hypothesis.has_rule and f < NEVER
+            },
         )
 
     def _path(self, start: Start, flip: int) -> Path:
@@ -244,7 +252,7 @@ class _Components(NamedTuple):
             return Path([Segment(0, steps, start.number, 0.0)])
         shape = self.shape if flip >= self.timeline.sparse_steps else self.shape._replace(ramp=0.0)
         progress, edges = shape.stairs()
-        if back := self.shape.back:
+        if (back := self.shape.back) and flip < NEVER:
             edges[-1] = self.timeline.later(flip, back) - flip
         ends = pairwise([0, *[min(max(flip + edge, 0), steps) for edge in edges], steps])
         segments: list[Segment] = []

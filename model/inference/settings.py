@@ -15,6 +15,7 @@ RARE = 0.05  # no hypothesis is kept just for a kind of jump that the chain make
 MOSTLY_KEPT = 0.8  # a size regime outlasts new rules or does not, but EM nears 1 only slowly
 # Changes
 ANY_TIME = 0.02  # the prior mass spread over all ticks, so a flip out of range costs only 9 nats
+SITS_OUT = 0.05  # the prior that a machine skips a drift, or it would seem about to flip
 STAIRS = 4  # levels that stand for a ramp; the steps lose about 0.2 nats a machine
 CHAIN_EXACT = 16  # the latest ticks, at any of which the chain may jump, whatever its stride
 LEVELS_A_TICK = 3  # a chain with more levels takes longer strides, or its first fit would crawl
