@@ -15,8 +15,8 @@ from model.fitting import discovery, em, fit, search
 from model.fitting.discovery import discover
 from model.fitting.fit import fit_joint
 from model.fitting.grow import grown, parities
+from model.fitting.leads import Proposal
 from model.fitting.mixture_weights import select
-from model.fitting.proposals import Proposal
 from model.fitting.start import payout_rates
 from model.inference.posterior import posterior
 from model.mechanism import RuleShare

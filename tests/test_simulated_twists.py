@@ -100,7 +100,7 @@ def test_the_logit_at_every_tick(name):
 @pytest.mark.parametrize("twisted", SEEN.values())
 def test_a_subclass_of_reel_plays_its_own_twist(twisted):
     class Undone(twisted):  # the same random draws, under the plain win rule
-        drive, tilt, rule_term = Reel.drive, Reel.tilt, Reel.rule_term
+        drive, tilt, rule_term, progress = Reel.drive, Reel.tilt, Reel.rule_term, Reel.progress
 
     own, plain = (simulate_episode(ADAPTATION, "train", 1, 3, reel) for reel in (twisted, Undone))
     assert own.hot == plain.hot

@@ -1,9 +1,10 @@
-"""What every test of a scan takes and gives."""
+"""What every test of a scan takes and gives, and what a search makes of that."""
 
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from ..fast.columns import Column
-from ..mechanism import Effect
+from ..mechanism import Effect, Mechanism
 from ..rule import MAX_REACH, Lags
 from ..win_rule import View
 from .e_step import MachineResiduals
@@ -36,3 +37,11 @@ class Lead(NamedTuple):
     @property
     def is_significant(self) -> bool:
         return self.evidence > self.penalty
+
+
+class Proposal(NamedTuple):
+    """A mechanism that is worth a trial."""
+
+    name: Hashable  # a search tries each once
+    make: Callable[[], Mechanism | None]
+    is_slight: bool = False

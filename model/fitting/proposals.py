@@ -1,24 +1,29 @@
 """From the leads of a scan to mechanisms that are worth a trial."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from math import fsum, sqrt
 from operator import attrgetter
-from typing import NamedTuple
 
 from ..episode import Episode
 from ..fast.columns import values
-from ..mechanism import Changes, Effect, Mechanism, RuleShare
+from ..mechanism import Effect, Mechanism, RuleShare
 from ..win_rule import TERMS, View, views
-from .changes import FIRST_CHAIN, usual_durations
+from .change_proposals import (
+    mild_changes,
+    nearby_returns,
+    other_change,
+    return_at_step,
+    returns_in_chain,
+)
 from .e_step import MachineResiduals, Statistics
 from .em import Run, Sample
-from .leads import Lead, Return
+from .leads import Lead, Proposal, Return
 from .mixture_weights import FEWEST_MEMBERS, PSEUDO_COUNT
 from .opening import may_be_shadow, rediscovered
 from .retune import retuned
 from .scans import first_settings
-from .start import FIRST_FLIPS, FIRST_TERMS
+from .start import FIRST_TERMS
 from .structure import NO_RULE
 
 FEWEST_STRAYS = 3  # machines that follow no rule; fewer may be chance
@@ -26,21 +31,12 @@ MOST_STRAYS = 0.9  # of them in one group: no coincidence, unless the group is m
 IDLE_SHARE = 0.04  # of all machines; fewer strays are just the worst of a faint group
 FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a history could show
 FAINT = 1.0  # a strength below which streaks of luck can pass for a rule
-FIRST_LEVEL = -0.3  # after a change: between a reversal and a mere weakening
-MILD_LEVELS = (0.5, 1.5)  # from further off, EM takes a mild change for none, and never returns
 IDLE = -0.8  # times the strength: the extra strength of a group whose machines seem to have no rule
-FIRST_SPREAD = 0.25  # halfway to its bound
 MIMICKED = 0.25  # of the strength: a gap between groups that uneven strengths can give by chance
 HINT = 3.0  # nats along a known rule in a pilot, which chance reaches about once in fifty fits
 SLIGHT = 50.0  # nats in a pilot: a term with fewer moves no other constant far
 
 Machines = Sequence[tuple[View, MachineResiduals]]
-
-
-class Proposal(NamedTuple):
-    name: Hashable  # a search tries each once
-    make: Callable[[], Mechanism | None]
-    is_slight: bool = False
 
 
 def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Proposal]:
@@ -59,9 +55,7 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
         if other.name not in names:
             effects = tuple(other if each == effect else each for each in mechanism.effects)
             yield Proposal(other.name, partial(mechanism._replace, effects=effects))
-    if (chain := mechanism.chain) and (jumps := chain.mean_jumps()).new_rule < max(jumps):
-        for ticks in usual_durations(statistics.counts):  # which shows even a brief change
-            yield _return(mechanism, ticks, statistics)
+    yield from returns_in_chain(mechanism, statistics)
     strays = sum(_is_stray(found) for own in statistics.residuals for found in own)
     if strays > max(FEWEST_STRAYS, IDLE_SHARE * len(statistics.rules)) and mechanism.strength:
         yield from _idle_groups(mechanism, machines())
@@ -79,33 +73,32 @@ def proposals(run: Run, leads: Sequence[Lead], sample: Sample) -> Iterator[Propo
             case Effect():
                 yield from [terms[subject]] if subject in terms else []
             case Return(ticks):  # a wrong level shows as one too
-                yield from _other_change(mechanism, "level_after")
-                yield from [] if mechanism.chain else [_return(mechanism, ticks, statistics)]
+                yield from other_change(mechanism, "level_after")
+                yield from return_at_step(mechanism, ticks, statistics)
             case () if not mechanism.offset_memory:
                 yield from [*no_rules, Proposal("wander", partial(_wandering, mechanism))]
             case _ if subject == "strength" or subject in known:
-                yield from _other_change(mechanism, "level_after")
+                yield from other_change(mechanism, "level_after")
                 # The next two can mimic a term that scales the rule, and would keep it out.
                 scaling = [terms[new] for new in terms if new.declaration.scales_rule]
                 yield from (each for each in scaling if not each.is_slight)
                 if subject == "strength":
-                    yield from _other_change(mechanism, "strength_spread")
-                yield from _other_change(mechanism, "chain")
+                    yield from other_change(mechanism, "strength_spread")
+                yield from other_change(mechanism, "chain")
             case (_, *_):
                 yield Proposal(rules, lambda: _with_more_rules(mechanism, machines(), sample, 0.0))
                 if mechanism.has("level_after"):  # a rule thought faded still implies longer ones
-                    yield from _other_change(mechanism, "chain")
+                    yield from other_change(mechanism, "chain")
     yield from no_rules
-    if now := mechanism.return_after:
-        yield from (_returning(mechanism, near) for near in (max(now - 1, 1), now + 1))
+    yield from nearby_returns(mechanism)
     yield from _doubtful(mechanism)
-    if _has_flips(mechanism) and "strength" in [lead.subject for lead in significant]:
-        yield from (Proposal(level, partial(_at_level, mechanism, level)) for level in MILD_LEVELS)
+    if "strength" in [lead.subject for lead in significant]:
+        yield from mild_changes(mechanism)
     has_hint = not sample.may_drop and any(
         lead.subject in known and lead.evidence > HINT for lead in leads
     )
     if has_hint and mechanism.has("level_after"):  # which can mimic most of a second flip
-        yield from _other_change(mechanism, "chain")
+        yield from other_change(mechanism, "chain")
     # The scan does not try every rule that reaches far.
     if strays >= FEWEST_STRAYS:
         yield Proposal(
@@ -175,45 +168,6 @@ def _doubtful(mechanism: Mechanism) -> Iterator[Proposal]:
         if effect.declaration.scales_rule and abs(effect.size) < MIMICKED * mechanism.strength:
             others = tuple(each for each in mechanism.effects if each != effect)
             yield Proposal(("no", effect.name), partial(mechanism._replace, effects=others))
-
-
-def _return(mechanism: Mechanism, ticks: int, statistics: Statistics) -> Proposal:
-    """Without a return, the level after a change was the mean of its true level and of 1."""
-
-    def make() -> Mechanism:
-        ages = [len(m.pattern) - m.first_change for own in statistics.residuals for m in own]
-        share = sum(min(age, ticks) for age in ages) / sum(ages)
-        level = max(1 - (1 - mechanism.level_after) / share, -1.0)
-        return _at_level(mechanism, level)._replace(chain=None, return_after=ticks)
-
-    if now := mechanism.return_after:
-        # An early step shows that the changes were started too soon, to end at the right time.
-        return _returning(mechanism, ticks if 2 * ticks > now else now - ticks)
-    return Proposal(Return(ticks), make)
-
-
-def _returning(mechanism: Mechanism, ticks: int) -> Proposal:
-    return Proposal(Return(ticks), partial(mechanism._replace, return_after=ticks))
-
-
-def _other_change(mechanism: Mechanism, name: str) -> list[Proposal]:
-    even = Changes(0.5, 0.5, 0.0)
-    others = {
-        "level_after": lambda: _at_level(mechanism, FIRST_LEVEL),
-        "strength_spread": lambda: mechanism._replace(strength_spread=FIRST_SPREAD),
-        "chain": lambda: mechanism._replace(chain=FIRST_CHAIN, changes=even, short_changes=even),
-    }
-    is_new = _has_flips(mechanism) and (name == "chain" or not mechanism.has(name))
-    return [Proposal((name, bool(mechanism.return_after)), others[name])] if is_new else []
-
-
-def _at_level(mechanism: Mechanism, level: float) -> Mechanism:
-    """What the flips had learnt may be a distortion, so that starts afresh."""
-    return mechanism._replace(level_after=level, **FIRST_FLIPS)
-
-
-def _has_flips(mechanism: Mechanism) -> bool:
-    return bool(mechanism.strength and not mechanism.chain)
 
 
 def _with_more_rules(
