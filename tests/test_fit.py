@@ -156,6 +156,12 @@ def test_a_mild_change_is_not_taken_for_none(level):
     assert found.level_after == pytest.approx(level, abs=0.2)
 
 
+def test_a_spread_that_only_the_drawn_paths_bear_out_is_dropped():
+    sample = sample_of(train("main", 8))._replace(may_drop=False)
+    run, _ = search.search(TRUE._replace(strength_spread=0.05), sample, set())
+    assert not run.result.strength_spread
+
+
 def test_a_type_without_a_rule_keeps_its_size_regimes():
     found = fit_joint(train("adaptation", 16, strength_by_type={"steady": 0.0})).mechanism
     assert extras(found) == {"type_strength steady"}

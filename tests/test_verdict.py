@@ -190,6 +190,10 @@ def test_a_twist_that_no_term_covers_is_named(words):
     assert words in first_finding(played(reel=twisted(*UNFORESEEN[words]))).words
 
 
+def test_a_twist_that_goes_by_rank_is_named():
+    assert "paid most of its episode" in first_finding(played(reel=SEEN["champion"])).words
+
+
 WANDERING = {"offset_spread": 0.7, "offset_memory": 100.0}
 PARTNERED = {"effects": (*SHIPPED.effects, Effect("partner", 2, (0.4,)))}
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from math import fsum, sqrt
 from operator import attrgetter
+from typing import Any
 
 from ..episode import Episode
 from ..fast.columns import values
 from ..mechanism import Effect, Mechanism, RuleShare
-from ..win_rule import TERMS, View, views
+from ..win_rule import CONSTANTS, TERMS, View, views
 from .change_proposals import (
     mild_changes,
     nearby_returns,
@@ -33,6 +34,7 @@ FIRST_MEMORY = 100.0  # ticks: within a stride or two of any wander that a histo
 FAINT = 1.0  # a strength below which streaks of luck can pass for a rule
 IDLE = -0.8  # times the strength: the extra strength of a group whose machines seem to have no rule
 MIMICKED = 0.25  # of the strength: a gap between groups that uneven strengths can give by chance
+NEARLY_ABSENT = 0.15  # how far drawn paths can hold a spread or a level from having no effect
 HINT = 3.0  # nats along a known rule in a pilot, which chance reaches about once in fifty fits
 SLIGHT = 50.0  # nats in a pilot: a term with fewer moves no other constant far
 
@@ -161,9 +163,13 @@ def _wandering(mechanism: Mechanism) -> Mechanism:
 
 
 def _doubtful(mechanism: Mechanism) -> Iterator[Proposal]:
-    """Without each part that a hidden one could stand in for. The M-step overrates those."""
+    """Without each part that the drawn paths have adapted to, and that the M-step so overrates."""
     if mechanism.offset_memory and mechanism.hot_effect:
         yield Proposal("no hot state", partial(mechanism._replace, hot_effect=0.0))
+    for name in filter(mechanism.has, ("strength_spread", "level_after")):
+        absent: dict[str, Any] = {name: CONSTANTS[name].absent}
+        if abs(getattr(mechanism, name) - absent[name]) < NEARLY_ABSENT:
+            yield Proposal(("no", name), partial(mechanism._replace, **absent))
     for effect in mechanism.effects if mechanism.strength_spread or mechanism.chain else ():
         if effect.declaration.scales_rule and abs(effect.size) < MIMICKED * mechanism.strength:
             others = tuple(each for each in mechanism.effects if each != effect)

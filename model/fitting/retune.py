@@ -17,7 +17,7 @@ from .periods import best_period
 from .term_scan import by_tick
 
 NEAR = 5  # lengths to either side; the search goes on from the best
-CLEARLY = 1.5  # nats by which another length must lead to be worth a trial
+CLEARLY = 0.5  # nats by which another length must lead to be worth a trial
 
 
 def retuned(effect: Effect, machines: Sequence[tuple[View, MachineResiduals]]) -> Effect:

@@ -9,11 +9,12 @@ overstate what a few nearly certain spins say.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, repeat, zip_longest
 from math import copysign, fsum
 from operator import mul
 
+from ..inference.change_model import DRIFT, SHARED
 from ..support.numerics import argmax
 from .leads import Lead, Return, Sums, TestedMachine
 from .periods import LONGEST
@@ -21,7 +22,7 @@ from .structure import RETURN_PENALTY
 
 
 def sums(machines: Sequence[TestedMachine]) -> Sums:
-    """S and V by condition and age. The start of a ramp is vague, so a drift is kept apart."""
+    """S and V by condition and age."""
     by_condition = defaultdict(list)
     for _, found, _ in machines:
         since = slice(found.first_change, found.first_change + LONGEST)
@@ -34,19 +35,24 @@ def sums(machines: Sequence[TestedMachine]) -> Sums:
     }
 
 
-def leads(totals: Sums) -> Iterator[Lead]:
-    """The likeliest age of a step, for each condition."""
+def leads(totals: Sums) -> list[Lead]:
+    """One at most: a shared change's if it is significant, as that one has a sharp beginning."""
     by_condition = defaultdict(list)
     for (condition, _), pair in sorted(totals.items()):
         by_condition[condition].append(pair)
-    for by_age in by_condition.values():
-        scores, squares = ([0.0, *accumulate(each)] for each in zip(*by_age, strict=True))
-        split = [
-            round(_nats(s, v) + _nats(scores[-1] - s, squares[-1] - v), 6)
-            for s, v in zip(scores, squares, strict=True)
-        ]
-        evidence = max(split) - split[0]
-        yield Lead(Return(argmax(split)), evidence, RETURN_PENALTY, evidence)
+    found = [_step(by_condition[each]) for each in (SHARED, DRIFT) if each in by_condition]
+    return [lead for lead in found if lead.is_significant][:1]
+
+
+def _step(by_age: Sequence[Sequence[float]]) -> Lead:
+    """At its likeliest age."""
+    scores, squares = ([0.0, *accumulate(each)] for each in zip(*by_age, strict=True))
+    split = [
+        round(_nats(s, v) + _nats(scores[-1] - s, squares[-1] - v), 6)
+        for s, v in zip(scores, squares, strict=True)
+    ]
+    evidence = max(split) - split[0]
+    return Lead(Return(argmax(split)), evidence, RETURN_PENALTY, evidence)
 
 
 def _nats(score: float, square: float) -> float:
