@@ -10,7 +10,7 @@ from commands import ROOT, copy_product, python, run
 
 from model.methods.registry import RIVALS
 
-OTHER_VERSIONS = [f"3.{minor}" for minor in range(11, 15) if minor != sys.version_info.minor]
+OTHER_VERSIONS = [f"3.{minor}" for minor in range(11, 16) if minor != sys.version_info.minor]
 NO_FMA = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4"}
 ASCII = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
 
@@ -51,6 +51,11 @@ def test_the_other_methods_with_much_changed_at_once(adaptation_kit, expected, m
     other = python("3.13" if sys.version_info < (3, 12) else "3.11")  # sum() changed in 3.12
     env = NO_FMA | ASCII | {"PYTHONHASHSEED": "5"}
     assert outputs(adaptation_kit, method, interpreter=other, env=env, jobs=1) == expected(method)
+
+
+@pytest.mark.parametrize("version", OTHER_VERSIONS[3:])
+def test_the_pythons_that_the_tests_below_leave_out(adaptation_kit, expected, version):
+    assert outputs(adaptation_kit, None, interpreter=python(version)) == expected(None)
 
 
 def test_one_job_in_ascii_without_fused_multiply_add(adaptation_kit, expected, interpreters):

@@ -76,7 +76,7 @@ def test_notices_and_errors_come_back_once(pair):
         assert pair.start(warn)() != os.getpid()
         with pytest.raises(HouseEdgeError, match="bad"):
             pair.start(warn_and_refuse)()
-    assert len(caught) == 2
+    assert [each.category for each in caught].count(Notice) == 2  # a forced fork may warn too
 
 
 def test_a_bug_is_raised_here_and_only_here(pair, capfd):

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..contest.kit import SPLITS, Kit
 from ..methods.registry import METHOD_NAMES, check_name
@@ -32,8 +33,8 @@ class Parser(ArgumentParser):
         self._console.quiet = args.quiet
         return args
 
-    def format_help(self) -> str:
-        return f"example: {self.prog} {self.example}\n\n{super().format_help()}"
+    def format_help(self, *args: Any, **kwargs: Any) -> str:  # from 3.15, it takes a formatter
+        return f"example: {self.prog} {self.example}\n\n{super().format_help(*args, **kwargs)}"
 
     def add_data(self, default: str = "", or_log: bool = False) -> None:
         about = "a kit (its ZIP, its public folder, the one above, or a split's)"

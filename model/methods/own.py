@@ -94,10 +94,10 @@ def _running(path: str) -> Iterator[None]:
         with redirect_stdout(sys.stderr):
             yield
     except (Exception, SystemExit) as error:
-        from traceback import extract_tb
+        from traceback import walk_tb
 
         lines = [
-            frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == path
+            line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == path
         ]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise HouseEdgeError(f"{where}: {type(error).__name__}: {error}") from error
