@@ -1,13 +1,13 @@
 """The posterior as flat rows, for a data frame or a spreadsheet. docs/api.md has the columns."""
 
 import csv
-import io
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import accumulate, chain
 from math import fsum
+from types import SimpleNamespace
 from typing import Any
 
 from .contest.submission import DECIMALS, PROBABILITY_COLUMNS, Forecasts
@@ -55,13 +55,14 @@ def csv_text(
         machines = chain.from_iterable(map(partial(_by_machine, fitted.state), episodes, found))
     else:
         machines = _forecasts_only(fitted.method, episodes, forecasts.values())
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
+    lines: list[str] = []
+    sink = SimpleNamespace(write=lines.append)
+    csv.writer(sink, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
         [round(cell, DECIMALS) if isinstance(cell, float) else cell for cell in row.values()]
         for row in machines
     )
     # The closing quote sorts before any character of an ID.
-    return "".join([",".join(COLUMNS) + "\n", *sorted(text.getvalue().splitlines(keepends=True))])
+    return "".join([",".join(COLUMNS) + "\n", *sorted(lines)])
 
 
 def _forecasts_only(name: str, episodes: Sequence[Episode], found: Iterable[Forecast]) -> list[Row]:
