@@ -22,6 +22,7 @@ from .support.schema import Range
 Setting = int | float | str | None  # what a term is about: a lag, a period, a type, …
 _COUNTING = bytes(range(256))
 RUNS = (*range(2, 17), 20, 24)  # the lengths at which a run may stop counting
+TERM_PENALTY = 6.0  # nats: odds of 400 to 1 against a term that nobody expects
 
 
 class View(NamedTuple):
@@ -62,7 +63,7 @@ class Term(NamedTuple):
     feature: Callable[[View, Any], Sequence[Column]]  # at tick t, it may use only earlier spins
     settings: Sequence[Setting] | Search = (None,)
     bounds: Range = Range(-16, 16)
-    penalty: float = 6.0  # nats that it must earn; the search over its settings is paid for too
+    penalty: float = TERM_PENALTY  # nats to earn; the search over its settings is paid for too
     scales_rule: bool = False  # it adds to K rather than to z, and holds for a whole history
     is_hidden_choice: bool = False  # one coefficient, for one unknown column for each machine
 

@@ -253,6 +253,11 @@ def test_peers_are_found_at_their_lag_or_dropped(name):
     assert peers == pytest.approx(planted, rel=0.25)
 
 
+def test_a_second_peer_lag_needs_more_evidence_than_chance_gave_this_one():
+    found = fit_joint(train("one-rule", 96, seed=51)).mechanism  # lag 7 has 7.8 nats here
+    assert not extras(found)
+
+
 def test_rules_are_found_when_every_machine_flips_halfway():
     world = world_of("main", 32, flip_range=(0.5, 0.5))
     flipping = [s.episode for s in simulate_split(world, "train", 3) if s.truths[0].flip]

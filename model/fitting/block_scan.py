@@ -16,11 +16,11 @@ from ..fast.bits import SpinSets
 from ..fast.correlations import parity_squares
 from ..rule import MAX_REACH, subsets
 from ..support.numerics import dot
+from ..win_rule import TERM_PENALTY
 from .leads import ALL_LAGS, Lead, Sums, TestedMachine
 
 BLOCK = 64  # ticks within which a sign is taken to hold: less than a change leaves on either side
 FAR_BLOCKS = 20  # of a batch, for lags past the near ones: a rule shows in a few machines
-PENALTY = 6.0  # as for a term, and the number of tests is added to it
 # Sets of eight lags: the near ones, and enough others to hold each pair that reaches further
 _QUARTERS = [tuple(ALL_LAGS[n : n + 4]) for n in range(0, MAX_REACH, 4)]
 WINDOWS = {a + b: subsets(a + b) for a, b in combinations(_QUARTERS, 2)}
@@ -63,4 +63,4 @@ def leads(totals: Sums) -> Iterator[Lead]:
             ratio, freedom = squares / expected, expected**2 / spread
             evidence = freedom / 2 * (ratio - 1 - log(ratio))
             gain = (squares - expected) / spread * whole / 2  # as E S² = V + coefficient²·V²
-        yield Lead(subject, evidence, PENALTY + log(tests), gain)
+        yield Lead(subject, evidence, TERM_PENALTY + log(tests), gain)

@@ -82,7 +82,8 @@ def _names(effect: Effect) -> list[Name]:
 def _without_idle(mechanism: Mechanism, estimates: dict[str, Estimate], machines: int) -> Mechanism:
     """Without the terms that do not earn their penalties."""
     penalties = {name: constant_penalty(name, machines) for name in CONSTANTS}
-    penalties |= {effect.name: term_penalty(effect.declaration) for effect in mechanism.effects}
+    for effect in mechanism.effects:
+        penalties[effect.name] = term_penalty(effect.declaration, {*mechanism.effects} - {effect})
     idle = {name for name, estimate in estimates.items() if estimate.falls_short(penalties[name])}
     absent: dict[str, Any] = {name: each.absent for name, each in CONSTANTS.items() if name in idle}
     effects = tuple(effect for effect in mechanism.effects if effect.name not in idle)

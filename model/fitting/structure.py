@@ -4,9 +4,9 @@ from collections.abc import Collection
 from math import comb, fsum, log
 
 from ..episode import MAX_LAG
-from ..mechanism import Mechanism, RuleShare
+from ..mechanism import Effect, Mechanism, RuleShare
 from ..rule import MAX_REACH, Rule
-from ..win_rule import CONSTANTS, Search, Term
+from ..win_rule import CONSTANTS, TERM_PENALTY, Search, Term
 
 NO_RULE = Rule()
 TABLES = (1, 1, 5, 109)  # of each number of lags, that depend on all of them, up to their sign
@@ -32,9 +32,12 @@ def rule_penalty(rule: Rule, others: Collection[Rule]) -> float:
     return RULE_PENALTY + log(comb(reach, count) * TABLES[count] * (reach if rule.size_lag else 1))
 
 
-def term_penalty(term: Term) -> float:
+def term_penalty(term: Term, others: Collection[Effect] = ()) -> float:
+    """A term that is expected, and so comes cheap, is expected only once."""
+    is_repeated = any(other.term == term.name for other in others)
+    nats = max(term.penalty, TERM_PENALTY) if is_repeated else term.penalty
     settings = term.settings
-    return term.penalty + log(SETTINGS[settings] if isinstance(settings, Search) else len(settings))
+    return nats + log(SETTINGS[settings] if isinstance(settings, Search) else len(settings))
 
 
 def constant_penalty(name: str, machines: int) -> float:
@@ -46,7 +49,8 @@ def total_penalty(mechanism: Mechanism, machines: int) -> float:
     """What the objective charges a fit on so many machines."""
     rules = [rule for rule, _ in mechanism.rules if rule != NO_RULE]
     nats = [rule_penalty(rule, rules[:n]) for n, rule in enumerate(rules)]
-    nats += [term_penalty(effect.declaration) for effect in mechanism.effects]
+    effects = mechanism.effects
+    nats += [term_penalty(effect.declaration, effects[:n]) for n, effect in enumerate(effects)]
     nats += [constant_penalty(name, machines) for name in CONSTANTS if mechanism.has(name)]
     return fsum(
         [
